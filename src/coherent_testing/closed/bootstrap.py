@@ -80,7 +80,8 @@ class Bootstrap(LocalTest):
         seen = tests.excess
         order, passed = np.argsort(seen), np.ones((2, len(seen)))
         bars, running = seen[order, None] - TIE, np.full(DRAWS, -np.inf)
-        for rows, draws, t in _blocks(self.resamples.t, _weights(tests)[order], np.arange(DRAWS)):
+        weights = sparse.csr_array(tests.weights[order])
+        for rows, draws, t in _blocks(self.resamples.t, weights, np.arange(DRAWS)):
             t = np.where(tests.two_sided[order][rows, None], np.abs(t), t)
             # Rows rise, so this is the largest among those that are left at each one's step.
             left = np.maximum(np.maximum.accumulate(t), running[draws])
@@ -90,15 +91,10 @@ class Bootstrap(LocalTest):
         return passed[:, np.argsort(order)] / (DRAWS + 1)
 
     def critical_values(self, tests: TTests, level: float) -> Array:
-        weights, every = _weights(tests), np.arange(DRAWS)
+        weights, every = sparse.csr_array(tests.weights), np.arange(DRAWS)
         both = largest(self.resamples.t, weights[tests.two_sided], every).max(axis=0)
         one = largest(self.resamples.t, weights[~tests.two_sided], every)[0]
         return np.full(len(tests.t), np.sort(np.maximum(both, one))[-draws_beyond(1 - level)])
-
-
-def _weights(tests: TTests) -> sparse.csr_array:
-    slopes = np.array([row[:-1] for row in tests.rows], dtype=float)
-    return sparse.csr_array(slopes / np.abs(slopes).max(axis=1, keepdims=True))
 
 
 def draws_beyond(alpha: float) -> int:

@@ -200,7 +200,7 @@ def closed_pairs(
     columns |= {"p_value": test.p_values, "adjusted": adjusted}
     puzzling = np.flatnonzero((np.abs(tests.values) <= margins) & (adjusted < _alpha(level)))
     notes = [
-        _method(test, [means.reporting.t_name], level),
+        _method(test, [means.sampling_law.t_name], level),
         *_why_rejected(test, [family[i] for i in puzzling], level, "zero"),
         *_cautions(test),
     ]
@@ -440,7 +440,7 @@ def _cautions(test: LocalTest) -> Iterator[str]:
             "so that the error rate holds with small groups."
         )
     if seen and not seen.pooled and not seen.paired and len(test.family) > 1:
-        sizes = seen.sizes[tests.loadings.any(axis=0)]
+        sizes = seen.sizes[tests.weights.any(axis=0)]
         if len(sizes) > 2 and sizes.min() < SMALL_GROUP:
             yield (
                 f"A spread estimated from {sizes.min()} values loses power. If the design "

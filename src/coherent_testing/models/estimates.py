@@ -1,9 +1,9 @@
 """Estimates that are jointly normal, or nearly so, with a known or estimated covariance."""
 
 import copy
-import math
 import textwrap
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -16,7 +16,7 @@ from .._labels import against_control, all_pairs
 from .._logic.flats import Flat, directions
 from .._logic.formulas import Row, conjuncts, rows_in, support
 from .._logic.names import quote
-from ..hypotheses import Hypothesis, HypothesisLike, Space
+from ..hypotheses import Hypothesis, HypothesisLike
 from .base import Model
 from .fits.coefficients import LOG_LINKS, link_of
 from .fits.margins import read_margins
@@ -76,24 +76,17 @@ class Estimates(Model):
     def _set_up(
         self, reading: Reading, draws: int = DEFAULT_DRAWS, rng: Seed = DEFAULT_SEED
     ) -> Self:
-        self.space, self.covariance, self.df = reading.space, reading.covariance, reading.df
-        self.assumptions, self._estimable = reading.assumptions, reading.estimable
-        self.likelihood = reading.likelihood(reading.values, reading.root, self.space.flat)
-        self.values, self.observations = self.likelihood.values, reading.observations
-        self._strata = reading.strata
-        self._simulation, self._law = Simulation(draws, rng), reading.law
-        return self._focus_on(reading.estimable)
+        self.space, self.covariance, law, self.assumptions = reading[:4]
+        self.likelihood, self.values = law.normal, law.normal.values
+        self.df = law.df if np.all(np.isfinite(law.df)) else None
+        self.observations, self._strata = reading.observations, reading.strata
+        self._estimable, self._simulation = law.focus, Simulation(draws, rng)
+        return self._use(law)
 
-    def _focus_on(self, focus: Flat | None) -> Self:
-        self._focus, rows = focus, None if focus is None else focus.rows
-        if self._law:
-            self.sampling_law = self._law(self.likelihood, rows)
-        else:
-            self.sampling_law = Wald(self.likelihood, self.df or math.inf, rows)
-        names, seen = self.space.names, self.observations
-        self.reporting = TReporting(self.sampling_law, names, self.assumptions, seen)
-        self.density = self.sampling_law.density(self._simulation)
-        vars(self).pop("posterior", None)  # it can depend on the directions
+    def _use(self, law: Wald) -> Self:
+        self.sampling_law, self.density = law, law.density(self._simulation)
+        self.reporting = TReporting(law, self.space.names, self.assumptions, self.observations)
+        vars(self).pop("posterior", None)  # it can depend on the law's focus
         return self
 
     @classmethod
@@ -215,7 +208,7 @@ class Estimates(Model):
         (3, 2)
         """
         texts = [t for q in quantities for t in ([q] if isinstance(q, str) else q)]
-        return copy.copy(self)._focus_on(span_of(texts, self.space, self.hypothesis))
+        return copy.copy(self)._use(replace(self.sampling_law, focus=span_of(texts, self)))
 
     def contrasts(self) -> "Estimates":
         """The model restricted to differences between parameters. Its s-value is Scheffe's test."""
@@ -259,7 +252,7 @@ class Estimates(Model):
                 "a repeated column or an unused level. Under a robust covariance, nor is anything "
                 "that rests on one cluster alone."
             )
-        if not is_about(found, self._focus):
+        if not is_about(found, self.sampling_law.focus):
             raise ValueError(
                 f"The hypothesis {str(found)!r} is about something outside the terms or "
                 "contrasts to which this model was restricted."
@@ -294,17 +287,17 @@ class Estimates(Model):
             df = "by group"
         elif self.df is not None:
             df = f"{self.df:g}"
-        focus = "" if self._focus is None else f", restricted to dimension {self.dimension}"
+        focus = f", restricted to dimension {self.dimension}" if self.sampling_law.focus else ""
         footer = textwrap.fill(f"Assumes {self.assumptions}.", 88)
         return f"Estimates(df={df}{focus})\n{table}\n{footer}"
 
 
-def span_of(quantities: list[str], space: Space, read: Callable[[str], Hypothesis]) -> Flat:
+def span_of(quantities: list[str], model: Model) -> Flat:
     """The directions of some terms, whole factors or linear combinations."""
-    rows = []
+    space, rows = model.space, []
     for text in quantities:
         quantity = quote(text) if text in space.names else text
-        equations = conjuncts(read(f"({quantity}) = log(1)").formula) or ()
+        equations = conjuncts(model.hypothesis(f"({quantity}) = log(1)").formula) or ()
         if not any(any(equation.row[:-1]) for equation in equations):
             raise ValueError(f"quantities: {text!r} is not a linear combination of parameters.")
         rows += [space.flat.reduce(equation.row) for equation in equations]

@@ -1,9 +1,9 @@
 """Make a model of a fit's own terms, or of any linear combinations of them."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..._logic.names import quote, vocabulary
 from ..._numerics import Array
 from ...hypotheses import Hypothesis, HypothesisLike, Space
 from ..means.readings import Reading, checked_df, square_root
+from ..means.wald import Normal, Wald
 from .coefficients import COLLINEAR, Coefficients, link_falls, read_coefficients
 from .small_samples import Errors, Sandwich, Satterthwaite, df_of_each, errors_of
 
@@ -127,7 +128,6 @@ def reading_of(fit: Any, terms: Coefficients, space: Space, weights: Array, df: 
     else:
         given = f"{terms.covariance_name} and the degrees of freedom given"
         errors = Errors(terms.covariance, given, checked_df(df))
-    estimator, law, df = errors.by_contrast, None, errors.df
     used = np.flatnonzero(weights.any(axis=0))  # the variances of other terms may be missing
     covariance = weights[:, used] @ errors.covariance[np.ix_(used, used)] @ weights[:, used].T
     estimable, covariance = _estimable(terms, errors, space, weights, covariance)
@@ -140,17 +140,18 @@ def reading_of(fit: Any, terms: Coefficients, space: Space, weights: Array, df: 
     part = square_root(covariance[np.ix_(free, free)], tuple(space.names[i] for i in free))
     root = linalg.solve_triangular(part, covariance[free], lower=True).T
     root[free] = part
-    if estimator:
+    normal = Normal((weights @ terms.values).tolist(), root, space.flat)
+    law = Wald(normal, errors.df or math.inf, estimable)
+    if estimator := errors.by_contrast:
         own = weights[:, : len(errors.covariance)]
         each = own[free] if estimable is None else np.array(estimable.rows, float)[:, :-1] @ own
         df = float(df_of_each(estimator, each).min())
         to_terms = linalg.solve_triangular(part, own[free], lower=True)
-        law = partial(Satterthwaite, df=df, estimator=estimator, to_terms=to_terms)
+        law = Satterthwaite(normal, df, estimable, estimator=estimator, to_terms=to_terms)
     assumptions = f"the {type(fit.model).__name__} model as fitted, with {errors.description}"
     if estimable is not None:
         assumptions += ". Some estimates can be tested only in combinations, such as differences"
-    values = (weights @ terms.values).tolist()
-    return Reading(space, values, covariance, root, df, assumptions, estimable, law=law)
+    return Reading(space, covariance, law, assumptions)
 
 
 def fixed_relations(

@@ -5,6 +5,7 @@ Satterthwaite's degrees of freedom: twice its squared variance, over the varianc
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from ..._logic.convex import Piece
 from ..._logic.formulas import Row
 from ..._numerics import Array, Positions
 from ..base import Density
-from ..means.wald import Normal, Wald
+from ..means.wald import Wald
 from ..simulation import Sampler, Simulation
 from .coefficients import BY_HAND, Coefficients, kinds_of
 
@@ -55,24 +56,17 @@ def errors_of(fit: Any, terms: Coefficients, weights: Array) -> Errors:
     return Errors(sandwich.covariance, f"the {name} and {rule}", by_contrast=sandwich)
 
 
+@dataclass(eq=False, kw_only=True)
 class Satterthwaite(Wald):
     """Each contrast, and each set of them, has the degrees of freedom that `estimator` gives it.
 
     `df` is the fewest that any parameter has. Loadings times `to_terms` weigh the fit's terms.
     """
 
-    has_one_scale = False
+    estimator: "Sandwich | Components"
+    to_terms: Array
 
-    def __init__(
-        self,
-        normal: Normal,
-        focus: list[Row] | None,
-        df: float,
-        estimator: "Sandwich | Components",
-        to_terms: Array,
-    ) -> None:
-        super().__init__(normal, df, focus)
-        self.estimator, self.to_terms = estimator, to_terms
+    has_one_scale = False
 
     def _df_of(self, loadings: Array) -> Array:
         return df_of_each(self.estimator, loadings @ self.to_terms)
@@ -89,7 +83,7 @@ class Satterthwaite(Wald):
     def _overall(self) -> "FTest":
         if self.focus is None:
             return self.estimator.f_test(self.to_terms)
-        return self._f_test(self.focus, self.dimension)
+        return self._f_test(self.focus.rows, self.dimension)
 
     def tail(self, discrepancy: float) -> float:
         """One law for all hypotheses, as cautious as the joint test and as the worst parameter."""

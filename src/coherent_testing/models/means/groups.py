@@ -5,7 +5,6 @@ The container's type and the caller's arguments say what is a group. Headings an
 
 from collections.abc import Hashable, Iterable, Sized
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from ..._numerics import Array
 from ...hypotheses import Space
 from .paired import Hotelling, PairedNormal
 from .readings import Observations, Reading
+from .wald import Normal, Wald
 from .welch import Welch
 
 MAX_GROUPS = 5000
@@ -51,13 +51,13 @@ def read_groups(
 
 def _independent(space: Space, means: list[Fraction], seen: Observations) -> Reading:
     sizes, squares = seen.sizes, np.array([sample @ sample for sample in seen.residuals])
+    df: Array | float
     if seen.pooled:
-        df: Any = float((sizes - 1).sum())
-        variances, spread, law = squares.sum() / df / sizes, "one variance, pooled", None
+        df, kind, spread = float((sizes - 1).sum()), Wald, "one variance, pooled"
+        variances = squares.sum() / df / sizes
     elif squares.all():
-        df = sizes - 1.0
-        variances, spread = squares / df / sizes, "a separate variance each (Welch)"
-        law = partial(Welch, dfs=df)
+        df, kind, spread = sizes - 1.0, Welch, "a separate variance each (Welch)"
+        variances = squares / df / sizes
     else:
         flat = int(squares.argmin())
         cause = "has only one value" if sizes[flat] == 1 else "has no spread"
@@ -65,9 +65,8 @@ def _independent(space: Space, means: list[Fraction], seen: Observations) -> Rea
             f"groups: group '{space.names[flat]}' {cause}, so its own variance has no estimate. "
             "If the groups can be taken to share one variance, pass equal_var=True."
         )
-    words = f"independent normal groups with {spread}"
-    covariance, root = np.diag(variances), np.diag(np.sqrt(variances))
-    return Reading(space, means, covariance, root, df, words, law=law, observations=seen)
+    law = kind(Normal(means, np.diag(np.sqrt(variances)), space.flat), df)
+    return Reading(space, np.diag(variances), law, f"independent normal groups with {spread}", seen)
 
 
 def _paired(space: Space, means: list[Fraction], seen: Observations) -> Reading:
@@ -78,11 +77,8 @@ def _paired(space: Space, means: list[Fraction], seen: Observations) -> Reading:
     words = (
         f"{rows:,} independent rows of paired normal values, with any variances and correlations"
     )
-    return Reading(space, means, root @ root.T, root, rows - 1.0, words)._replace(
-        law=partial(Hotelling, rows=rows),
-        likelihood=partial(PairedNormal, names=space.names),
-        observations=seen,
-    )
+    law = Hotelling(PairedNormal(means, root, space.flat, space.names), rows - 1.0)
+    return Reading(space, root @ root.T, law, words, seen)
 
 
 def _samples(

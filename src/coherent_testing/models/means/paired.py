@@ -9,7 +9,6 @@ from scipy import linalg, special
 
 from ..._logic.convex import Piece
 from ..._logic.flats import Flat
-from ..._logic.formulas import Row
 from ..._numerics import Array
 from ...errors import Unsupported
 from ..simulation import Sampler
@@ -29,22 +28,21 @@ class PairedNormal(Normal):
         super().__init__(values, root, flat)
         self.names = np.array(names)
 
-    def standardised(self, rows: Sequence[Row], *, rescale: bool = True) -> tuple[Array, Array]:
-        slopes, values = self._centred(rows, rescale)
-        whitened = self._whitened(slopes)
-        is_fixed = np.linalg.norm(whitened, axis=1) <= NO_SPREAD * (np.abs(slopes) @ self._errors)
+    def whitened(self, weights: Array) -> Array:
+        slopes = super().whitened(weights)
+        is_fixed = np.linalg.norm(slopes, axis=1) <= NO_SPREAD * (np.abs(weights) @ self._errors)
         if is_fixed.any():
             raise Unsupported(
-                f"A combination of the columns {self.names[slopes[is_fixed][0] != 0].tolist()} is "
+                f"A combination of the columns {self.names[weights[is_fixed][0] != 0].tolist()} is "
                 "the same in every row, so it has no standard error. Leave one of them out."
             )
-        return whitened, values
+        return slopes
 
     def piece_deviance(self, piece: Piece) -> float:
         if rows := [*self.equations(piece), *piece.walls]:
             self.standardised(rows)
             units = np.where(self._errors > 0, self._errors, 1)
-            asked = linalg.orth((self._centred(rows, True)[0] * units).T).T
+            asked = linalg.orth((self.centred(rows)[0] * units).T).T
             varying = np.linalg.matrix_rank(asked @ (self.root / units[:, None]), NO_SPREAD)
             if varying < len(asked):
                 raise _too_many(len(asked), varying)
@@ -59,29 +57,26 @@ def _too_many(asked: int, most: int) -> Unsupported:
 
 
 class Hotelling(Wald):
-    """The whole covariance is estimated from `rows` rows, so each direction uses up one of them.
+    """The whole covariance is estimated from `df` + 1 rows, so each direction uses up one of them.
 
     Correlations from so few rows are too rough for a closed test, which uses Bonferroni's bound.
     """
 
     has_one_scale = False
     trusts_correlations = False
+    t_name, joint_name = "paired t test", "Hotelling's T-squared test"
 
-    def __init__(self, normal: Normal, focus: list[Row] | None, rows: int) -> None:
-        super().__init__(normal, rows - 1.0, focus)
-        self.rows = rows
-
-    def _df_left(self, rank: int) -> int:
-        if rank >= self.rows:
-            raise _too_many(rank, self.rows - 1)
-        return self.rows - rank
+    def _df_left(self, rank: int) -> float:
+        if rank > self.df:
+            raise _too_many(rank, int(self.df))
+        return float(self.df + 1 - rank)
 
     def _tail(self, deviance: float, rank: int) -> float:
         left = self._df_left(rank)
-        return float(special.fdtrc(rank, left, deviance * left / (rank * (self.rows - 1))))
+        return float(special.fdtrc(rank, left, deviance * left / (rank * self.df)))
 
     def sampler(self) -> Sampler:
         """Under Jeffreys's prior for these directions, the contours are Hotelling's ellipsoids."""
         left, normal = self._df_left(self.dimension), self.normal
-        root = normal.root * math.sqrt((self.rows - 1) / left)
+        root = normal.root * math.sqrt(self.df / left)
         return NormalSampler(Wald(Normal(normal.values, root, normal.flat), left, self.focus))

@@ -1,8 +1,6 @@
 """What `Estimates` needs from any source, and how it reads that from plain numbers."""
 
 import math
-from collections.abc import Callable, Sequence
-from fractions import Fraction
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -11,8 +9,6 @@ import pandas as pd
 from scipy.linalg import lapack
 
 from ..._inputs import label, numbers
-from ..._logic.flats import Flat
-from ..._logic.formulas import Row
 from ..._numerics import Array
 from ...hypotheses import Space
 from .wald import Normal, Wald
@@ -79,23 +75,21 @@ class Observations(NamedTuple):
 
 
 class Reading(NamedTuple):
+    """All that makes an `Estimates`. The estimates themselves are in the law's `normal`."""
+
     space: Space
-    values: Sequence[Fraction | float]
     covariance: Array
-    root: Array  # the covariance is root @ root.T
-    df: float | Array | None  # an array if each estimate has a variance of its own
+    law: Wald
     assumptions: str
-    estimable: Flat | None = None  # the directions that the data determine, if not all
-    strata: list[dict[str, str]] | None = None  # for each level of `by`, its parameters by level
-    law: Callable[[Normal, list[Row] | None], Wald] | None = None  # if not Wald's, at `df`
-    likelihood: Callable[..., Normal] = Normal
     observations: Observations | None = None
+    strata: list[dict[str, str]] | None = None  # for each level of `by`, its parameters by level
 
 
-def checked_df(df: Any) -> float | None:
+def checked_df(df: Any) -> float:
+    """Degrees of freedom, which are infinite where there is no variance to estimate."""
     if df is not None and not (isinstance(df, Real) and float(df) > 0):
         raise ValueError(f"df must be a positive number or None, not {df!r}.")
-    return None if df is None or math.isinf(df) else float(df)
+    return math.inf if df is None else float(df)
 
 
 def read_estimates(estimates: Any, covariance: Any, df: Any) -> Reading:
@@ -105,8 +99,6 @@ def read_estimates(estimates: Any, covariance: Any, df: Any) -> Reading:
     unnamed = (f"x{i + 1}" for i in range(len(values)))
     space = Space(map(label, estimates.keys()) if hasattr(estimates, "keys") else unnamed)
     df, matrix = checked_df(df), aligned(covariance, space.names)
-    known = "known" if df is None else "known up to one estimated factor"
-    assumptions = f"normal estimates whose covariance is {known}"
-    return Reading(
-        space, values.tolist(), matrix, square_root(matrix, space.names), df, assumptions
-    )
+    law = Wald(Normal(values.tolist(), square_root(matrix, space.names), space.flat), df)
+    known = "known" if math.isinf(df) else "known up to one estimated factor"
+    return Reading(space, matrix, law, f"normal estimates whose covariance is {known}")

@@ -7,24 +7,17 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize
 
-from ..._logic.convex import Piece
-from ..._logic.formulas import Row, lowest_terms, opposite
+from ..._logic.formulas import Row, opposite
 from ..._numerics import Array, Positions
 from ..._numerics.exceedance import Exceedance, threshold
 from ..._numerics.studentized_range import range_chances, range_level
-from ..base import NamedTest, Quantity
+from ..base import Quantity
 from .readings import Observations
 from .wald import Contrasts, Wald, t_below
 
 SIZES_SHOWN = 8
 USUAL_LEVEL = 0.95  # the one for which small groups' degrees of freedom were chosen
 BONFERRONI = "by Bonferroni's bound"
-
-
-def direction(row: Row) -> Row:
-    """The same for all rows that differ only in their constant, their units or their sign."""
-    slopes = lowest_terms(row[:-1])
-    return slopes if next(filter(None, slopes)) > 0 else opposite(slopes)
 
 
 class TTests:
@@ -35,22 +28,21 @@ class TTests:
     """
 
     def __init__(self, law: Wald, rows: Sequence[Row], two_sided: Sequence[bool]) -> None:
-        self.law, self.rows, self.two_sided = law, rows, np.array(two_sided)
-        found = law.contrasts(rows, rescale=True)
-        self.values, self.errors, self.own_df, self.loadings = found
+        self.law, self.two_sided = law, np.array(two_sided)
+        self._contrasts = law.contrasts(rows)
+        self.weights, self.values, self.errors, self.own_df, self.loadings = self._contrasts
         self.t = self.values / self.errors
         self.excess = np.where(self.two_sided, np.abs(self.t), self.t)  # large values reject
         self.common_df = float(law.df) if law.has_one_scale else math.inf
-
-        self._directions = list(map(direction, rows))
-        firsts: dict[Row, int] = {}
-        same = [firsts.setdefault(key, i) for i, key in enumerate(self._directions)]
-        self._contrasts, self._same, self._distinct = found, np.array(same), np.unique(same)
-        self.df = self._df_among(self._same)
+        # Rows that differ only in their constant, units or sign have one number in `_directions`.
+        self._signs = np.sign(self.weights[range(len(rows)), (self.weights != 0).argmax(axis=1)])
+        rising = self.weights * self._signs[:, None]
+        _, self._distinct, self._directions = np.unique(rising, True, True, axis=0)
+        self.df = self._df_among(np.arange(len(rows)))
 
     def _df_among(self, rows: Positions) -> Array:
-        distinct, place = np.unique(rows, return_inverse=True)
-        some = Contrasts(*(column[distinct] for column in self._contrasts))
+        distinct, place = np.unique(self._directions[rows], return_inverse=True)
+        some = Contrasts(*(column[self._distinct[distinct]] for column in self._contrasts))
         return self.law.df_among(some)[place]
 
     @cached_property
@@ -60,9 +52,9 @@ class TTests:
         All pairs overlap, but once the plain differences are gone, those left may share no group.
         A row whose interval shows a difference is never counted as left, so that the two agree.
         """
-        left, df = self.p_values(self.df) * len(self.rows) >= 1 - USUAL_LEVEL, self.df.copy()
+        left, df = self.p_values(self.df) * len(self.t) >= 1 - USUAL_LEVEL, self.df.copy()
         if left.any() and not left.all():
-            df[left] = np.minimum(df[left], self._df_among(self._same[left]))
+            df[left] = np.minimum(df[left], self._df_among(np.flatnonzero(left)))
         if (df == self.df).all():
             return df
         return np.where(self.excess > self.critical_values(USUAL_LEVEL), self.df, df)
@@ -74,11 +66,10 @@ class TTests:
     @cached_property
     def ends(self) -> Positions | None:
         """If each row is a difference: its added and its subtracted mean, numbered from 0."""
-        if any(key.count(0) != len(key) - 2 or sum(key) for key in self._directions):
+        if (np.count_nonzero(self.weights, axis=1) != 2).any() or self.weights.sum(axis=1).any():
             return None
-        added = [row.index(max(row[:-1])) for row in self.rows]
-        subtracted = [row.index(min(row[:-1])) for row in self.rows]
-        return np.unique(np.c_[added, subtracted], return_inverse=True)[1].reshape(-1, 2)
+        means = np.c_[self.weights.argmax(axis=1), self.weights.argmin(axis=1)]
+        return np.unique(means, return_inverse=True)[1].reshape(-1, 2)
 
     @cached_property
     def variances(self) -> Array | None:
@@ -96,12 +87,8 @@ class TTests:
     @cached_property
     def _joint_law(self) -> tuple[Exceedance, Positions]:
         """The rows are put in one form, so that the draws do not depend on how they were listed."""
-        is_falling = np.array([next(filter(None, row)) < 0 for row in self.rows])
-        keys = list(
-            zip(self._directions, self.two_sided, is_falling & ~self.two_sided, strict=True)
-        )
-        order = sorted(range(len(keys)), key=keys.__getitem__)
-        loadings = self.loadings * np.where(is_falling & self.two_sided, -1, 1)[:, None]
+        order = np.lexsort([(self._signs < 0) & ~self.two_sided, self.two_sided, self._directions])
+        loadings = self.loadings * np.where(self.two_sided, self._signs, 1)[:, None]
         return Exceedance(loadings[order], self.two_sided[order], self.common_df), np.argsort(order)
 
     def chance(self, members: Positions, p: float) -> float:
@@ -115,11 +102,11 @@ class TTests:
 
     def bonferroni_critical_values(self, level: float) -> Array:
         """How many standard errors each interval needs, for all to cover with chance `level`."""
-        return threshold((1 - level) / len(self.rows) / (1 + self.two_sided), self.df)
+        return threshold((1 - level) / len(self.t) / (1 + self.two_sided), self.df)
 
     def critical_values(self, level: float) -> Array:
         """The same from the joint law, if it can be trusted: Dunnett's, Tukey's or the like."""
-        count, alpha = len(self.rows), 1 - level
+        count, alpha = len(self.t), 1 - level
         if count == 1 or not self.law.trusts_correlations:
             return self.bonferroni_critical_values(level)
 
@@ -140,7 +127,7 @@ class TReporting:
     def __init__(
         self, law: Wald, names: Sequence[str], assumptions: str, seen: Observations | None
     ) -> None:
-        self.law, self.seen, self.assumptions = law, seen, assumptions
+        self.law, self.test, self.assumptions = law, law.test, assumptions
         if seen and not seen.paired:
             sizes = [f"{name}: {size:,}" for name, size in zip(names, seen.sizes, strict=True)]
             if len(sizes) > SIZES_SHOWN:
@@ -161,7 +148,7 @@ class TReporting:
     ) -> Array:
         # A claim is a row that is bounded below, and whether above too. Equal ones count once.
         claims = [
-            ((*direction(q.row), 0), True)
+            (max(q.row, opposite(q.row)), True)
             if q.needs_low and q.needs_high
             else (q.row if q.needs_low else opposite(q.row), False)
             for q in quantities
@@ -176,28 +163,6 @@ class TReporting:
         low = np.where([q.needs_low for q in quantities], values - margins, -np.inf)
         high = np.where([q.needs_high for q in quantities], values + margins, np.inf)
         return np.column_stack([values + 0.0, errors, low, high])
-
-    def test(self, part: Piece) -> NamedTest:
-        law, rank = self.law, part.rank
-        if rank == 1 and len(rows := part.equations + part.inequalities) == 1:
-            (value,), (error,), (df,), _ = law.contrasts(rows, rescale=True)
-            t = value / error
-            p = float(t_below(df, -t) if part.is_one_sided else 2 * t_below(df, -abs(t)))
-            return NamedTest(self.t_name, p, t, df, signed=True)
-        p, wald = law.all_sided(part), law.normal.piece_deviance(part)
-        if not law.has_one_scale:
-            is_paired = self.seen and self.seen.paired
-            name = "Hotelling's T-squared test" if is_paired else "small-sample Wald test"
-            return NamedTest(name, p, wald, rank)
-        if math.isinf(law.df):
-            return NamedTest("chi-square test", p, wald, rank)
-        return NamedTest(f"F({rank}, {law.df:g}) test", p, wald / rank, float(law.df))
-
-    @property
-    def t_name(self) -> str:
-        if self.seen and not self.seen.pooled:
-            return "paired t test" if self.seen.paired else "Welch's t test"
-        return "z test" if self.law.has_one_scale and math.isinf(self.law.df) else "t test"
 
     def in_words(self, quantity: Quantity) -> str | None:
         return None

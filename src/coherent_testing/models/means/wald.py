@@ -6,11 +6,11 @@ of Welch, Hotelling and Satterthwaite are its subclasses.
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cached_property
-from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -21,7 +21,7 @@ from ..._logic.formulas import Row, as_point, dot, parameters_in, support
 from ..._numerics import Array
 from ..._numerics.projection import Decimals, long_squared_distance, squared_distance
 from ...hypotheses import Hypothesis
-from ..base import Density
+from ..base import Density, NamedTest
 from ..simulation import Sampler, Simulation
 
 DIGITS_TO_SPARE = 3
@@ -35,31 +35,28 @@ class Normal:
         self.values, self.root, self.flat = np.array(values, dtype=float), root, flat
         self._point = as_point(values)
 
-    def standardised(self, rows: Sequence[Row], *, rescale: bool = True) -> tuple[Array, Array]:
-        """The rows in coordinates where the estimates are at the origin, with unit covariance.
+    def standardised(self, rows: Sequence[Row]) -> tuple[Array, Array]:
+        """The rows in coordinates where the estimates are at the origin, with unit covariance."""
+        weights, values = self.centred(rows)
+        return self.whitened(weights), values
 
-        Unless told not to, it divides each row by its largest coefficient, which may be huge.
-        """
-        slopes, values = self._centred(rows, rescale)
-        return self._whitened(slopes), values
-
-    def _centred(self, rows: Sequence[Row], rescale: bool) -> tuple[Array, Array]:
-        slopes, values = np.zeros((len(rows), len(self.values))), np.empty(len(rows))
-        positions = list(range(len(self.values)))
+    def centred(self, rows: Sequence[Row]) -> tuple[Array, Array]:
+        """Each row's coefficients and its value at the estimates, over its largest coefficient."""
+        weights, values = np.zeros((len(rows), len(self.values))), np.empty(len(rows))
         for k, row in enumerate(rows):
-            used = list(compress(positions, row))
-            top = max([abs(row[i]) for i in used]) if rescale else 1
+            used = support(row[:-1])
+            top = max([abs(row[i]) for i in used])
             # Exact arithmetic keeps differences accurate when the estimates are large and close.
             total = row[-1] * self._point[-1]
             for i in used:
-                slopes[k, i] = row[i] / top
+                weights[k, i] = row[i] / top
                 total += row[i] * self._point[i]
             values[k] = total / (top * self._point[-1])
-        return slopes, values
+        return weights, values
 
-    def _whitened(self, slopes: Array) -> Array:
-        involved = slopes.any(axis=0)
-        return np.asarray(slopes.compress(involved, axis=1) @ self.root[involved])
+    def whitened(self, weights: Array) -> Array:
+        involved = weights.any(axis=0)
+        return np.asarray(weights.compress(involved, axis=1) @ self.root[involved])
 
     def equations(self, piece: Piece) -> list[Row]:
         """Those of the piece's equations that the space does not already impose."""
@@ -70,10 +67,10 @@ class Normal:
         equations = self.equations(piece)
         if not (rows := [*equations, *piece.walls]):
             return 0.0
-        slopes, values = self._centred(rows, rescale=True)
+        slopes, values = self.centred(rows)
         lost = self._digits_lost(slopes) if len(rows) > 1 else 0
         if lost <= DIGITS_TO_SPARE:
-            return squared_distance(self._whitened(slopes), values, len(equations))
+            return squared_distance(self.whitened(slopes), values, len(equations))
         with localcontext(prec=60 + 8 * math.ceil(lost * min(len(rows), 4))):
             return long_squared_distance(*self._in_decimals(rows), len(equations))
 
@@ -108,6 +105,7 @@ class Normal:
 class Contrasts(NamedTuple):
     """Linear combinations of estimates. Their correlations are loadings @ loadings.T."""
 
+    weights: Array  # a row each, whose largest is 1 or -1
     values: Array
     standard_errors: Array
     df: Array  # infinite where the variance is known
@@ -118,6 +116,7 @@ def t_below(df: Array | float, t: Array | float) -> Array:
     return np.asarray(np.where(np.isinf(df), special.ndtr(t), special.stdtr(df, t)))
 
 
+@dataclass(eq=False)
 class Wald:
     """Chi-square and normal tails, or F and t tails if `df` is finite.
 
@@ -126,24 +125,31 @@ class Wald:
     posterior density too.
     """
 
+    normal: Normal
+    df: Any  # a number or, in a subclass, one for each estimate
+    focus: Flat | None = None
+
     # Whether one estimated factor scales every variance, so that contrasts are multivariate t.
     has_one_scale = True
     # Whether the correlations are known well enough for a closed test to use them.
     trusts_correlations = True
+    joint_name = "small-sample Wald test"  # of several contrasts, unless they have one scale
 
-    def __init__(self, normal: Normal, df: Array | float, focus: list[Row] | None) -> None:
-        self.normal, self.df, self.focus = normal, df, focus
+    @property
+    def t_name(self) -> str:
+        return "z test" if self.has_one_scale and math.isinf(self.df) else "t test"
 
     @property
     def dimension(self) -> int:
-        return self.normal.flat.dimension if self.focus is None else len(self.focus)
+        return self.normal.flat.dimension if self.focus is None else len(self.focus.equations)
 
-    def contrasts(self, rows: Sequence[Row], *, rescale: bool = False) -> Contrasts:
-        """Each row at the estimates, constant included, in the units in which it is written."""
-        slopes, values = self.normal.standardised(rows, rescale=rescale)
+    def contrasts(self, rows: Sequence[Row]) -> Contrasts:
+        """Each row at the estimates, constant included, over its largest coefficient."""
+        weights, values = self.normal.centred(rows)
+        slopes = self.normal.whitened(weights)
         errors = np.linalg.norm(slopes, axis=1)
         loadings = slopes / errors[:, None]
-        return Contrasts(values, errors, self._df_of(loadings), loadings)
+        return Contrasts(weights, values, errors, self._df_of(loadings), loadings)
 
     def _df_of(self, loadings: Array) -> Array:
         return np.full(len(loadings), self.df)
@@ -162,7 +168,7 @@ class Wald:
 
     def below_zero(self, row: Row) -> float:
         """The p-value of row <= 0."""
-        found = self.contrasts([row], rescale=True)
+        found = self.contrasts([row])
         return float(t_below(found.df, -found.values / found.standard_errors)[0])
 
     def _tail(self, deviance: float, rank: int) -> float:
@@ -181,6 +187,19 @@ class Wald:
 
     def all_sided(self, piece: Piece) -> float:
         return self._tail(self.normal.piece_deviance(piece), piece.rank)
+
+    def test(self, piece: Piece) -> NamedTest:
+        """The same tests, with their names and statistics."""
+        p = self.one_sided(piece) if piece.is_one_sided else self.all_sided(piece)
+        if len(rows := piece.equations + piece.inequalities) == 1:
+            _, (value,), (error,), (df,), _ = self.contrasts(rows)
+            return NamedTest(self.t_name, p, value / error, df, signed=True)
+        deviance, rank = self.normal.piece_deviance(piece), piece.rank
+        if not self.has_one_scale:
+            return NamedTest(self.joint_name, p, deviance, rank)
+        if math.isinf(self.df):
+            return NamedTest("chi-square test", p, deviance, rank)
+        return NamedTest(f"F({rank}, {self.df:g}) test", p, deviance / rank, self.df)
 
     def highest(self, hypothesis: Hypothesis) -> float:
         return -self.least_discrepancy(hypothesis)

@@ -36,7 +36,7 @@ def most_df(smallest: Array, largest: Array, rank: int, count: int) -> Array:
 
 
 class Welch(Wald):
-    """Each mean is a t variable away from its true value, with its own entry of `dfs`.
+    """Each mean is a t variable away from its true value, with its own entry of `df`.
 
     So the deviance at the true means is exactly a sum of squared t variables. Its part in r
     directions is referred to a sum of r of them. Their degrees of freedom give Welch's t test if
@@ -44,25 +44,21 @@ class Welch(Wald):
     """
 
     has_one_scale = False
-
-    def __init__(self, normal: Normal, focus: list[Row] | None, dfs: Array) -> None:
-        super().__init__(normal, dfs, focus)
-        self.dfs = dfs
+    t_name = "Welch's t test"
 
     def _df_of(self, loadings: Array) -> Array:
-        return 1 / (np.square(loadings**2) @ (1 / self.dfs))
+        return np.asarray(1 / (np.square(loadings**2) @ (1 / self.df)))
 
     def df_among(self, contrasts: Contrasts) -> Array:
-        weights = contrasts.loadings / self.normal.root.diagonal()
-        weights /= np.abs(weights).max(axis=1, keepdims=True)
+        weights = contrasts.weights
         rank = int(np.linalg.matrix_rank(weights.T @ weights, hermitian=True))
-        smallest = np.where(weights, self.dfs, np.inf).min(axis=1)
-        largest = np.where(weights, self.dfs, 0).max(axis=1)
+        smallest = np.where(weights, self.df, np.inf).min(axis=1)
+        largest = np.where(weights, self.df, 0).max(axis=1)
         return np.minimum(contrasts.df, most_df(smallest, largest, rank, len(weights)))
 
     def df_of_pairs(self) -> Array:
-        both = self.dfs[np.array(np.triu_indices(len(self.dfs), 1))]
-        cap = most_df(both.min(axis=0), both.max(axis=0), len(self.dfs) - 1, both.shape[1])
+        both = self.df[np.array(np.triu_indices(len(self.df), 1))]
+        cap = most_df(both.min(axis=0), both.max(axis=0), len(self.df) - 1, both.shape[1])
         return np.minimum(super().df_of_pairs(), cap)
 
     def basis(self, rows: list[Row]) -> Array:
@@ -73,25 +69,25 @@ class Welch(Wald):
         basis = self.basis(rows)
         # A mean's variance matters as far as that mean lies within the directions. The trace of
         # this matrix is the first-order correction of James, Welch and Johansen.
-        doubts = (basis**2).sum(axis=1) / self.dfs
+        doubts = (basis**2).sum(axis=1) / self.df
         return tuple(1 / linalg.eigvalsh(basis.T * doubts @ basis))
 
     @cached_property
     def _own_degrees(self) -> tuple[float, ...]:
-        return tuple(self.dfs) if self.focus is None else self._degrees(self.focus)
+        return tuple(self.df) if self.focus is None else self._degrees(self.focus.rows)
 
     def tail(self, discrepancy: float) -> float:
         return squared_t_tail(self._own_degrees, discrepancy)
 
     def all_sided(self, piece: Piece) -> float:
-        span = directions(piece.equations + piece.inequalities, len(self.dfs))
+        span = directions(piece.equations + piece.inequalities, len(self.df))
         return squared_t_tail(self._degrees(span.rows), self.normal.piece_deviance(piece))
 
     def density(self, simulation: Simulation) -> Density:
-        return self if self.dimension == len(self.dfs) else Ellipsoids(self, simulation)
+        return self if self.dimension == len(self.df) else Ellipsoids(self, simulation)
 
     def sampler(self) -> Sampler:
-        return SeparateSampler(self.normal, self.dfs)
+        return SeparateSampler(self.normal, self.df)
 
 
 class Ellipsoids:
@@ -111,8 +107,9 @@ class Ellipsoids:
 
     @cached_property
     def _deviances(self) -> Array:
-        basis = self.law.basis(self.law.focus or [])
-        dfs, basis = self.law.dfs[basis.any(axis=1)], basis[basis.any(axis=1)]
+        assert self.law.focus
+        basis = self.law.basis(self.law.focus.rows)
+        dfs, basis = self.law.df[basis.any(axis=1)], basis[basis.any(axis=1)]
         rng, count = np.random.default_rng(self.simulation.seed), self.simulation.count
         step = max(NUMBERS_AT_ONCE // len(dfs), 1)
         sizes = [min(step, count - done) for done in range(0, count, step)]

@@ -7,17 +7,16 @@ ranges allow.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special, stats
 
-from .._inputs import DEFAULT_SEED, Seed, between_zero_and_one, numbers, seed_from
+from .._inputs import DEFAULT_SEED, Seed, between_zero_and_one, is_many, numbers, seed_from
 from .._logic.regions import exact
 from .._numerics import TIE, Array
 from .._printing import distinguishable, progress
@@ -32,28 +31,34 @@ MOST_SINGLE_CELLS = 100  # with more likely values than this, neighbours share a
 def members(null: Any) -> list[Any]:
     """The distributions and families in a null, which is one of them or a collection."""
     given = null.values() if isinstance(null, Mapping) else null
-    found = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    found = list(given) if is_many(given) else [given]
     if not found:
         raise ValueError("null is empty.")
-    for member in found:
-        if isinstance(member, NormalLocation):
-            continue
-        # Bare stats.norm might mean the standard normal or the whole family.
-        bare = isinstance(member, type) or member is vars(stats).get(getattr(member, "name", ""))
-        if bare or not hasattr(member, "cdf"):
-            raise TypeError(
-                "null must be a distribution with its parameters, such as scipy.stats.norm(0, 1), "
-                f"a NormalLocation, or a list of those, not {member!r}."
-            )
-        if np.ndim(member.cdf(0.0)):
-            raise ValueError("null has an array of parameters. Give a list of distributions.")
-        if np.isnan(member.cdf(0.0)):
-            raise ValueError("null has invalid parameters: its cdf is not a number.")
-    return found
+    return [each if isinstance(each, NormalLocation) else _distribution(each) for each in found]
+
+
+def _distribution(member: Any) -> Any:
+    """Anything with a sound cdf. SciPy's discrete distributions, old and new, become `Atoms`."""
+    # Bare stats.norm might mean the standard normal or the whole family.
+    bare = isinstance(member, type) or member is vars(stats).get(getattr(member, "name", ""))
+    if bare or not hasattr(member, "cdf"):
+        raise TypeError(
+            "null must be a distribution with its parameters, such as scipy.stats.norm(0, 1), "
+            f"a NormalLocation, or a list of those, not {member!r}."
+        )
+    if np.ndim(member.cdf(0.0)):
+        raise ValueError("null has an array of parameters. Give a list of distributions.")
+    if np.isnan(member.cdf(0.0)):
+        raise ValueError("null has invalid parameters: its cdf is not a number.")
+    is_discrete = isinstance(getattr(member, "dist", member), stats.rv_discrete)
+    if hasattr(member, "icdf") and hasattr(member, "pdf"):  # the new kind has no public class
+        with np.errstate(all="ignore"):
+            is_discrete = np.isinf(member.pdf(member.icdf(np.array([0.3, 0.5, 0.7])))).all()
+    return Atoms(member) if is_discrete else member
 
 
 class Cuts(NamedTuple):
-    """Each cut lies between `low` and `high`, and has `share` of the sample at or below it."""
+    """Each cut lies strictly between `low` and `high`, with `share` of the sample at or below."""
 
     low: Array
     high: Array
@@ -63,19 +68,10 @@ class Cuts(NamedTuple):
 def distance(member: Any, cuts: Cuts) -> float:
     if isinstance(member, NormalLocation):
         return member.distance(cuts)
-    below, up_to = probabilities(member, cuts)
-    return float(least_distance(below - cuts.share, up_to - cuts.share))
-
-
-def probabilities(member: Any, cuts: Cuts) -> tuple[Array, Array]:
-    """P(X < low) and P(X <= high). The ends have room for rounding error, so none is an atom."""
-    if is_discrete(member):
-        atoms = Atoms(member)
-        return atoms.below(cuts.low, inclusive=False), atoms.below(cuts.high, inclusive=True)
-    below, up_to = np.asarray(member.cdf(cuts.low), float), np.asarray(member.cdf(cuts.high), float)
-    if np.isnan(below + up_to).any():
+    found = least_distance(member.cdf(cuts.low) - cuts.share, member.cdf(cuts.high) - cuts.share)
+    if np.isnan(found):
         raise ValueError("null: its cdf is not a number at some of the data.")
-    return below, up_to
+    return float(found)
 
 
 def least_distance(least: Array, most: Array) -> Any:
@@ -133,23 +129,6 @@ class NormalLocation:
         return max(best - TOLERANCE, 0.0)
 
 
-def is_discrete(member: Any) -> bool:
-    """Whether it is one of SciPy's discrete distributions, of the old kind or the new."""
-    if isinstance(getattr(member, "dist", member), stats.rv_discrete):
-        return True
-    if not hasattr(member, "icdf") or not hasattr(member, "pdf"):
-        return False
-    with np.errstate(all="ignore"):
-        return bool(np.isinf(member.pdf(member.icdf(np.array([0.3, 0.5, 0.7])))).all())
-
-
-class Cells(NamedTuple):
-    chances: Array
-    counts: NDArray[np.intp]
-    widest: float  # the largest chance of a cell that holds several values
-    possible: bool  # whether the distribution can give every observation
-
-
 class Atoms:
     """The values of a discrete distribution, numbered by whole numbers in rising order."""
 
@@ -167,7 +146,7 @@ class Atoms:
         self.quantile = member.icdf if hasattr(member, "icdf") else member.ppf
         self.above = member.ccdf if hasattr(member, "ccdf") else member.sf
 
-    def _numbers(self, x: Array) -> tuple[Array, Array]:
+    def nearest(self, x: Array) -> tuple[Array, Array]:
         """The number of the value nearest to each x, and that value."""
         if self.listed is None:
             return np.round(x - self.shift), np.round(x - self.shift) + self.shift
@@ -180,14 +159,13 @@ class Atoms:
         steps = values / float(resolution or 1)
         return resolution is None or bool(np.allclose(steps, steps.round(), rtol=1e-12, atol=1e-9))
 
-    def below(self, x: Array, *, inclusive: bool) -> Array:
-        """P(X < x), or P(X <= x). Between its values, SciPy may interpolate or give NaN."""
-        with np.errstate(invalid="ignore"):
-            numbers, nearest = self._numbers(x)
-        return np.asarray(self.member.cdf(numbers - (nearest > x if inclusive else nearest >= x)))
+    def cdf(self, x: Array) -> Array:
+        """SciPy's own may interpolate between the values, or give NaN there."""
+        numbers, values = self.nearest(x)
+        return np.asarray(self.member.cdf(numbers - (values > x)))
 
-    def _ends(self, n: int) -> Array:
-        """The last value of each cell but the final one. They depend on n, not on the data."""
+    def cell_ends(self, n: int) -> Array:
+        """The last number in each cell but the final one. They depend on n, not on the data."""
         low, high = self.quantile(np.array([0.25 / n, 1 - 0.25 / n]))
         if high - low < MOST_SINGLE_CELLS:
             return np.arange(low - 1, high + 1)
@@ -195,23 +173,6 @@ class Atoms:
         ends = self.quantile(np.arange(1, count) / count)
         large = ends[self.member.pmf(ends) > 1 / count]
         return np.unique(np.r_[low - 1, large - 1, ends, high])
-
-    def cells(self, data: Array) -> Cells:
-        values, repeats = np.unique(data, return_counts=True)
-        numbers, nearest = self._numbers(values)
-        possible = np.isclose(values, nearest, rtol=1e-12, atol=1e-12 * min(np.ptp(values), 1))
-        possible &= self.member.logpmf(numbers) > -np.inf
-        ends = self._ends(len(data))
-        chances = np.r_[np.diff(self.member.cdf(ends), prepend=0), self.above(ends[-1])]
-        counts = np.bincount(np.searchsorted(ends, numbers), repeats, len(chances)).astype(np.intp)
-        widest = chances[np.r_[True, np.diff(ends) > 1, True]].max()
-        kept = chances > 0
-        return Cells(
-            chances[kept], counts[kept], widest, bool(possible.all()) and not counts[~kept].any()
-        )
-
-
-# The test and its thresholds
 
 
 @dataclass(frozen=True, repr=False)
@@ -320,13 +281,10 @@ def histogram_test(
         raise ValueError(f"method must be 'auto' or 'paper', not {method!r}.")
     data, seed = numbers(x, "x"), seed_from(rng)
     data.sort()
-
-    def has_own_cells(member: Any) -> bool:
-        return method == "auto" and is_discrete(member) and Atoms(member).survives(resolution)
-
-    own = list(map(has_own_cells, family))
-    results = [_pearson(data, member, delta, resolution, seed) for member in compress(family, own)]
-    rest = [member for member, fixed in zip(family, own, strict=True) if not fixed]
+    discrete = [member for member in family if isinstance(member, Atoms) and method == "auto"]
+    with_own_cells = [member for member in discrete if member.survives(resolution)]
+    rest = [member for member in family if member not in with_own_cells]
+    results = [_pearson(data, member, delta, resolution, seed) for member in with_own_cells]
     if rest and all(result.reject for result in results):
         results.append(_algorithm_2(data, rest, delta, resolution, seed if calibrated else None))
     return min(results, key=lambda result: (result.reject, result.statistic / result.threshold))
@@ -342,22 +300,20 @@ def _algorithm_2(
 ) -> HistogramTest:
     n, counts = len(data), cell_counts(len(data))
     ranks = np.cumsum(counts)[:-1]
-    points = data[ranks - 1]
-    reach = float(resolution or 0) / 2 + _rounding_error(points)
+    points, half_step = data[ranks - 1], float(resolution or 0) / 2
+    reach = half_step + _rounding_error(np.abs(points) + half_step)
     cuts = Cuts(points - reach, points + reach, ranks / n)
 
     threshold = _weissman(n, len(counts), delta)
-    if seed is not None:
+    if seed is not None and len(counts) > 1:  # with one cell, the distance is always zero
         threshold = min(threshold, _simulated_threshold(n, delta, seed))
     statistic = min(distance(member, cuts) for member in family)
-    if statistic > threshold and resolution is None:
-        for member in family:
-            loose = _allowing_for_ties(member, data, points, cuts)
-            if loose is not None and distance(member, loose) <= threshold:
-                raise ValueError(
-                    "x has ties that the null does not explain, and they could decide the result. "
-                    "If x was rounded, give the step as resolution=, such as resolution=0.1."
-                )
+    may_rest_on_ties = statistic > threshold and resolution is None
+    if may_rest_on_ties and any(_ties_excuse(m, data, points, cuts, threshold) for m in family):
+        raise ValueError(
+            "x has ties that the null does not explain, and they could decide the result. "
+            "If x was rounded, give the step as resolution=, such as resolution=0.1."
+        )
     slack = TOLERANCE * any(isinstance(member, NormalLocation) for member in family)
     margin = threshold + int(counts.max()) / n + slack
     return HistogramTest(statistic, threshold, n, delta, len(counts), margin, resolution, "paper")
@@ -372,19 +328,17 @@ def _rounding_error(values: Array) -> Array:
     return 4 * np.spacing(np.abs(values))
 
 
-def _allowing_for_ties(member: Any, data: Array, points: Array, cuts: Cuts) -> Cuts | None:
-    """Let each cut with unexplained ties lie anywhere between its neighbours, if there is one."""
+def _ties_excuse(member: Any, data: Array, points: Array, cuts: Cuts, threshold: float) -> bool:
+    """Whether it is kept if each cut with unexplained ties may lie anywhere between neighbours."""
     first, after = np.searchsorted(data, points, "left"), np.searchsorted(data, points, "right")
     tied = after - first > 1
     if not isinstance(member, NormalLocation):
-        below, up_to = probabilities(member, cuts)
-        tied &= after - first > 1000 * len(data) * (up_to - below)
-    if not tied.any():
-        return None
+        tied &= after - first > 1000 * len(data) * (member.cdf(cuts.high) - member.cdf(cuts.low))
     previous, following = data[first - 1], data[after % len(data)]
     low = np.where(first > 0, previous + _rounding_error(previous), -np.inf)
     high = np.where(after < len(data), following - _rounding_error(following), np.inf)
-    return Cuts(np.where(tied, low, cuts.low), np.where(tied, high, cuts.high), cuts.share)
+    loose = Cuts(np.where(tied, low, cuts.low), np.where(tied, high, cuts.high), cuts.share)
+    return bool(tied.any()) and distance(member, loose) <= threshold
 
 
 @lru_cache
@@ -403,17 +357,25 @@ def upper_quantile(draws: Array, delta: float) -> float:
 
 
 def _pearson(
-    data: Array, member: Any, delta: float, resolution: float | None, seed: int
+    data: Array, atoms: Atoms, delta: float, resolution: float | None, seed: int
 ) -> HistogramTest:
-    n, (chances, counts, widest, possible) = len(data), Atoms(member).cells(data)
-    statistic = float(pearson_distance(counts, chances, n)) if possible else math.inf
+    n, ends = len(data), atoms.cell_ends(len(data))
+    chances = np.r_[np.diff(atoms.member.cdf(ends), prepend=0), atoms.above(ends[-1])]
+    widest = chances[np.r_[True, np.diff(ends) > 1, True]].max()  # of the cells with many values
+    values, repeats = np.unique(data, return_counts=True)
+    numbers, nearest = atoms.nearest(values)
+    possible = np.isclose(values, nearest, rtol=1e-12, atol=1e-12 * min(np.ptp(values), 1))
+    possible &= atoms.member.logpmf(numbers) > -np.inf
+    counts = np.bincount(np.searchsorted(ends, numbers), repeats * possible, len(chances))
+    counts, chances = counts[chances > 0], chances[chances > 0]
+    statistic = float(pearson_distance(counts, chances, n)) if counts.sum() == n else math.inf
     threshold = pearson_threshold(tuple(chances), n, delta, seed)
     # From the member to the sample at the ends of cells, within a cell, and on to the truth (DKW).
     margin = threshold / 2 + float(widest) + math.sqrt(math.log(2 / delta) / (2 * n))
     return HistogramTest(statistic, threshold, n, delta, len(counts), margin, resolution, "pearson")
 
 
-def pearson_distance(counts: NDArray[np.intp], chances: Array, n: int) -> Array:
+def pearson_distance(counts: NDArray[Any], chances: Array, n: int) -> Array:
     """sqrt(X^2 / n) for each row of counts. It is never below the histogram distance."""
     return np.asarray(np.sqrt(((counts / n - chances) ** 2 / chances).sum(axis=-1)))
 
@@ -423,7 +385,7 @@ def pearson_threshold(cells: tuple[float, ...], n: int, delta: float, seed: int)
     """A distance that a sample from these cells passes with probability at most delta."""
     chances = np.array(cells)
     if len(chances) == 2:
-        return _exact_for_two_cells(min(cells), n, delta) + TIE
+        return _exact_for_two_cells(min(cells), n, delta) * (1 + TIE) + TIE
     rng, bound = np.random.default_rng(seed), _cell_by_cell(chances, n, delta)
     # A smaller delta needs more draws. Past the most that are quick, the bound stands alone.
     batches = min(math.ceil(0.05 / delta), max(MOST_NUMBERS // (DRAWS * len(chances)), 1))
@@ -433,12 +395,12 @@ def pearson_threshold(cells: tuple[float, ...], n: int, delta: float, seed: int)
 
 
 def _exact_for_two_cells(chance: float, n: int, delta: float) -> float:
-    ends = stats.binom.ppf(1e-9 * delta, n, chance), stats.binom.isf(delta / 4, n, chance)
-    counts = np.arange(ends[0], min(2 * ends[1] - ends[0] + 10, n) + 1)
-    gaps = np.sort(np.abs(counts - n * chance)) * (1 + TIE)
-    beyond = stats.binom.sf(np.floor(n * chance + gaps), n, chance)
-    beyond += stats.binom.cdf(np.ceil(n * chance - gaps) - 1, n, chance)
-    return float(gaps[beyond <= delta].min(initial=n) / n / math.sqrt(chance * (1 - chance)))
+    # By Hoeffding's inequality, the counts beyond this reach have under a billionth of delta.
+    reach = math.sqrt(n * (math.log(2e9) - math.log(delta)) / 2)
+    counts = np.arange(max(math.floor(n * chance - reach), 0), min(n * chance + reach, n) + 1)
+    farthest_first = counts[np.argsort(-np.abs(counts - n * chance))]
+    kept = farthest_first[np.cumsum(stats.binom.pmf(farthest_first, n, chance)) > delta]
+    return float(abs(kept[0] / n - chance) / math.sqrt(chance * (1 - chance)))
 
 
 def _cell_by_cell(chances: Array, n: int, delta: float) -> float:

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -41,23 +41,18 @@ class MeanTest(DistanceTest):
     @cached_property
     def can_reject(self) -> bool:
         # Of all samples with a given mean, the constant one has the narrowest interval.
-        def ends(value: float) -> Interval:
+        def overlap(value: float, left: float, right: float) -> float:
             rate = math.log(2 / self.delta) / self.n
-            return unit_interval(self.method, np.array([value]), np.ones(1), rate)
+            lower, upper = unit_interval(self.method, np.array([value]), np.ones(1), rate)
+            return max(left - lower, upper - right)
 
-        def fits(left: float, right: float) -> bool:
-            def off_centre(value: float) -> float:
-                return sum(ends(value)) - left - right
-
-            if not off_centre(0) < 0 < off_centre(1):
-                return False
-            return ends(optimize.brentq(off_centre, 0, 1))[0] > left
-
-        if self.reject:
-            return True
-        starts, stops = map(sorted, zip(*self._null, strict=True))
-        gaps = [gap for gap in zip(stops, starts[1:], strict=False) if gap[0] < gap[1]]
-        return ends(0)[1] < starts[0] or ends(1)[0] > stops[-1] or any(fits(*gap) for gap in gaps)
+        gaps = zip(
+            sorted([-math.inf, *(stop for _, stop in self._null)]),
+            sorted([math.inf, *(start for start, _ in self._null)]),
+            strict=True,
+        )
+        search = partial(optimize.minimize_scalar, overlap, bounds=(0, 1), options={"xatol": 1e-8})
+        return self.reject or any(search(args=gap).fun < 0 for gap in gaps)
 
     def _findings(self) -> list[str]:
         # Enough digits to show the width of the interval, however far it is from zero.

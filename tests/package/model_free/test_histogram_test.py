@@ -236,3 +236,9 @@ def test_the_margins_of_a_discrete_member(rate):
 def test_transformed_distributions(null):
     x = null.icdf(np.linspace(0.002, 0.998, 400))
     assert [ct.histogram_test(y, null).reject for y in (x, x + 2)] == [False, True]
+
+
+@pytest.mark.parametrize("n", [1, 2, 3])
+def test_calibrating_a_single_cell_rejects_nothing(n):
+    result = ct.histogram_test(100 + np.arange(n), NORMAL, calibrated=True)
+    assert not result.reject and not result.can_reject

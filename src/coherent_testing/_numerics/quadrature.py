@@ -9,114 +9,73 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
 
 from . import Array
 
 NODES = (1 + np.array([-1, -np.sqrt(3 / 7), 0, np.sqrt(3 / 7), 1])) / 2
 WEIGHTS = np.array([9, 49, 64, 49, 9]) / 180
-STEPS = np.expm1(np.linspace(0, 5.5, 400))
-LEAST_DENSITY = 1e-100  # relative to the peak; the tails beyond it are left out
-PANEL_TOLERANCE = 1e-13
-DENSITY_ERROR = 1e-12
+STRIDES = np.sinh(np.expm1(np.linspace(0, 5.5, 400)))  # away from the centre, in widths of the peak
+HALVINGS = 0.5 ** np.arange(900)  # of the way from the centre to a finite end
+LEAST_MASS = 1e-100  # tails that hold less are left out
 NEAREST_TO_AN_END = 1e-13  # relative to the size of the numbers there
-MAX_PANELS = 20_000
-
-
-class _Unfolded:
-    """A distribution in a variable u that runs over the whole line, with a peak near 0.
-
-    A logarithm opens each finite end of the support. The peak is about 1 wide whatever the
-    distribution's place and scale, and sinh reels in the tails.
-    """
-
-    def __init__(self, distribution: Any) -> None:
-        self.distribution = distribution
-        self.low, self.high = map(float, distribution.support())
-        self.centre, spread = float(distribution.mean()), float(distribution.std())
-        if not np.isfinite(self.centre + spread):  # tails as heavy as Cauchy's
-            self.centre = float(distribution.median())
-            spread = float(np.ptp(distribution.interval(0.5)))
-        self.below, self.above = self.centre - self.low, self.high - self.centre
-        self.slope = 1 / self.below + 1 / self.above or 1.0  # of the logarithms, at the centre
-        self.width = (
-            min(spread * self.slope, 1) if np.isfinite([self.low, self.high]).any() else spread
-        )
-
-    def points(self, u: Array) -> Array:
-        y = self.width * np.sinh(u)
-        with np.errstate(over="ignore"):
-            if np.isfinite(self.high - self.low):
-                return np.asarray(
-                    self.low
-                    + (self.high - self.low) * special.expit(y + np.log(self.below / self.above))
-                )
-            if np.isfinite(self.low):
-                return np.asarray(self.low + self.below * np.exp(y))
-            if np.isfinite(self.high):
-                return np.asarray(self.high - self.above * np.exp(-y))
-        return np.asarray(self.centre + y)
-
-    def density(self, u: Array) -> Array:
-        x = self.points(u)
-        slope = 1 / (x - self.low) + 1 / (self.high - x)
-        stretch = self.width * np.cosh(u) / np.where(slope > 0, slope, 1)
-        return np.asarray(self.distribution.pdf(x) * stretch)
-
-    def cuts(self) -> Array:
-        """Steps that cover the distribution, as far as floats can tell a point from an end."""
-        u = np.r_[-STEPS[::-1], STEPS[1:]]
-        x = self.points(u)
-        with np.errstate(all="ignore"):
-            room = np.minimum(x - self.low, self.high - x)
-            u = u[room > np.maximum(NEAREST_TO_AN_END * np.abs(x), 1e-280)]
-            return np.asarray(u[self.density(u) > LEAST_DENSITY])
+PANEL_TOLERANCE = 1e-13  # relative to the whole integral
+DENSITY_ERROR = 1e-11
+MAX_PANELS = 50_000
 
 
 def expected_value(distribution: Any, function: Callable[[Array], Array], edges: Array) -> float:
     """The mean of a nonnegative function of many values, which may well jump at `edges`."""
-    unfolded = _Unfolded(distribution)
-
-    def place(u: float, minus: float = 0) -> float:
-        return float(unfolded.points(np.array(u)) - minus)
-
-    def weighted(u: Array) -> Array:
-        return function(unfolded.points(u)) * unfolded.density(u)
-
-    cuts = unfolded.cuts()
-    first, last = outermost = unfolded.points(cuts[[0, -1]])
-    inside = edges[(first < edges) & (edges < last)]
-    marks = [optimize.brentq(place, cuts[0], cuts[-1], (x,), 1e-14, maxiter=500) for x in inside]
-    cuts = np.union1d(cuts, marks)
-    # No integral can be finer than the gap between floats, relative to the width of the peak.
-    gap = np.spacing(abs(place(0)))
-    grain = max(gap / max(place(1) - place(0), 1e3 * gap), DENSITY_ERROR)
-    area, mass = _integral(weighted, cuts, grain), _integral(unfolded.density, cuts, grain)
-    # What lies between the last cut and a finite end is counted at that cut.
-    rest = np.array([distribution.cdf(first), distribution.sf(last)])
-    open_ends = ~np.isfinite([unfolded.low, unfolded.high]) | (rest < 1e-50)
-    if weighted(cuts[[0, -1]])[open_ends].sum() > max(PANEL_TOLERANCE * area, 1e-60):
+    cuts, masses = _cuts(distribution)
+    first, last = outermost = cuts[[0, -1]]
+    cuts = np.union1d(cuts, edges[(first < edges) & (edges < last)])
+    area = _integral(lambda x: function(x) * distribution.pdf(x), cuts)
+    # What lies beyond the cuts is counted at the outermost, which matters only at a finite end.
+    rest, there = np.array([distribution.cdf(first), distribution.sf(last)]), function(outermost)
+    is_tail = np.isinf(distribution.support()) | (rest < 1e-50)
+    if (there * masses[[0, -1]])[is_tail].sum() > max(PANEL_TOLERANCE * area, 1e-60):
         raise ArithmeticError("The expected loss is infinite, or too nearly so to compute.")
-    return float(area + rest @ function(outermost)) / float(mass + rest.sum())
+    return float(area + rest @ there) / float(_integral(distribution.pdf, cuts) + rest.sum())
 
 
-def _integral(function: Callable[[Array], Array], cuts: Array, grain: float) -> float:
+def _cuts(distribution: Any) -> tuple[Array, Array]:
+    """Points that cover the distribution at any place and scale, and roughly the mass near each.
+
+    They spread out into the tails, and crowd towards a finite end, where a density may be infinite.
+    """
+    low, high = ends = np.array(distribution.support())
+    centre = distribution.mean()
+    if not np.isfinite(centre):  # tails as heavy as Cauchy's
+        centre = distribution.median()
+    width = 1 / distribution.pdf(centre)
+    towards_ends = [end + (centre - end) * HALVINGS for end in ends[np.isfinite(ends)]]
+    cuts = np.unique(np.hstack([centre - width * STRIDES, centre + width * STRIDES, *towards_ends]))
+    room = np.minimum(cuts - low, high - cuts)
+    reach = np.minimum(room, width + np.abs(cuts - centre))
+    inside = room > np.maximum(NEAREST_TO_AN_END * np.abs(cuts), 1e-280)
+    cuts, masses = cuts[inside], distribution.pdf(cuts[inside]) * reach[inside]
+    return cuts[masses > LEAST_MASS], masses[masses > LEAST_MASS]
+
+
+def _integral(function: Callable[[Array], Array], cuts: Array) -> float:
     """Halve each panel between the cuts until halving no longer changes its area."""
 
-    def areas(start: Array, end: Array) -> Array:
+    def areas(start: Array, end: Array) -> tuple[Array, Array]:
+        """Each panel's area, and the error that comes of rounding its nodes and heights."""
         nodes = start[:, None] + (end - start)[:, None] * NODES
-        return np.asarray((end - start) * (function(nodes.ravel()).reshape(nodes.shape) @ WEIGHTS))
+        heights = function(nodes.ravel()).reshape(nodes.shape)
+        area = (end - start) * (heights @ WEIGHTS)
+        return area, np.spacing(np.abs(start)) * np.ptp(heights, axis=1) + DENSITY_ERROR * area
 
     start, end = cuts[:-1], cuts[1:]
-    whole, settled = areas(start, end), 0.0
+    (whole, noise), settled = areas(start, end), 0.0
     while 0 < len(start) <= MAX_PANELS:
         middle = (start + end) / 2
-        left, right = areas(start, middle), areas(middle, end)
-        allowed = (settled + (left + right).sum()) * (PANEL_TOLERANCE + 10 * grain * (end - start))
-        rough = np.abs(left + right - whole) > allowed
-        settled += float((left + right)[~rough].sum())
-        start, end = np.r_[start[rough], middle[rough]], np.r_[middle[rough], end[rough]]
-        whole = np.r_[left[rough], right[rough]]
+        start, end = np.r_[start, middle], np.r_[middle, end]
+        halves, next_noise = areas(start, end)
+        allowed = PANEL_TOLERANCE * (settled + halves.sum()) + noise
+        rough = np.tile(np.abs(halves.reshape(2, -1).sum(axis=0) - whole) > allowed, 2)
+        settled += float(halves[~rough].sum())
+        start, end, whole, noise = start[rough], end[rough], halves[rough], next_noise[rough]
     if len(start) or not np.isfinite(settled):
         raise ArithmeticError("The expected loss did not settle: the loss is too irregular.")
     return settled
@@ -132,7 +91,7 @@ def sum_below_zero(first: Any, second: Any, slopes: tuple[float, float], constan
         chance = expected_value(narrow, lambda x: tail(-(constant + a * x) / b), ends)
     except ArithmeticError:
         return None
-    return chance if chance > 1e10 * LEAST_DENSITY else None
+    return chance if chance > 1e10 * LEAST_MASS else None
 
 
 def _spread(distribution: Any, slope: float) -> float:

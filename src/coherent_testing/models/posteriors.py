@@ -11,7 +11,7 @@ import numpy as np
 from .._logic.convex import Piece, interval
 from .._logic.formulas import unit_rows
 from .._numerics import Array
-from .._numerics.projection import walls_touched
+from .._numerics.projection import squared_distances
 from .._numerics.quadrature import expected_value
 from .._printing import progress
 from ..errors import Unsupported
@@ -121,58 +121,21 @@ class Continuum:
         return cells
 
     def distances(self, points: Array, hypothesis: Hypothesis) -> Array:
+        found, outside = np.zeros(len(points)), ~hypothesis.contains(points)
         pieces = progress(hypothesis.pieces, "Measuring pieces")
-        return np.asarray(np.min([_to_piece(points, p, self.space) for p in pieces], axis=0))
+        found[outside] = np.min([self._to_piece(points[outside], p) for p in pieces], axis=0)
+        return found
 
-
-def _to_piece(points: Array, piece: Piece, space: Space) -> Array:
-    """The Euclidean distance from each row of `points`, measured within the space."""
-    size = space.size
-    if space.dimension == 1:  # a line, or the diagonal on which two shares sum to 1
-        return np.asarray(
-            np.abs(points[:, 0] - np.clip(points[:, 0], *interval(piece))) * size**0.5
-        )
-    equations, walls = unit_rows(piece.flat.rows, size), unit_rows(piece.walls, size)
-    inverse = np.linalg.pinv(equations[:, :-1])
-    # Step straight to the piece's flat, and then along the flat to the piece.
-    step = np.zeros_like(points)
-    if piece.flat != space.flat:
-        step = (points @ equations[:, :-1].T + equations[:, -1]) @ inverse.T
-    slopes = walls[:, :-1] - walls[:, :-1] @ inverse @ equations[:, :-1]
-    lengths = np.linalg.norm(slopes, axis=1)
-    excess = ((points - step) @ walls[:, :-1].T + walls[:, -1]) / lengths
-    # A point of the space can be past the space's own walls only by rounding.
-    own = [wall in piece.inequalities or piece.flat != space.flat for wall in piece.walls]
-    outside = np.flatnonzero((excess[:, own] > 0).any(axis=1))
-    along = np.zeros(len(points))
-    for batch in progress(np.split(outside, range(BATCH, len(outside), BATCH)), "Measuring"):
-        along[batch] = _to_walls(slopes / lengths[:, None], excess[batch])
-    return np.asarray(np.hypot(np.linalg.norm(step, axis=1), along))
-
-
-def _to_walls(normals: Array, excess: Array) -> Array:
-    """For each row of `excess`, the shortest step with normals @ step + excess <= 0.
-
-    The first guess is that each wall pushes a point back by its own excess, which is right for a
-    box. After that, the walls that one point ends up touching are tried on all that are left.
-    """
-    found, waiting = np.empty(len(excess)), np.arange(len(excess))
-    unit = excess.max(axis=1, initial=0)
-    left = excess / unit[:, None]
-    touching, pushes = left > 0, left.clip(0)
-    steps, guessing = -pushes @ normals, True
-    while True:
-        lengths = np.linalg.norm(steps, axis=1)
-        after, slack = steps @ normals.T + left, 1e-9 * lengths[:, None]
-        # A step is the shortest if it ends inside, and every wall that it touches pushes it in.
-        solved = ((after <= slack) & ((after >= -slack) | ~touching)).all(axis=1)
-        solved &= (pushes >= -slack).all(axis=1)
-        found[waiting[solved]], waiting, left = lengths[solved], waiting[~solved], left[~solved]
-        if not waiting.size:
-            return np.asarray(found * unit)
-        if not (guessing or solved[0]):
-            raise ArithmeticError("The search for the nearest point of the hypothesis failed.")
-        touching, guessing = walls_touched(normals, left[0]), False
-        inverse = np.linalg.pinv(normals[touching])
-        steps = -left[:, touching] @ inverse.T
-        pushes = -steps @ inverse
+    def _to_piece(self, points: Array, piece: Piece) -> Array:
+        """The Euclidean distance from each row of `points`, measured within the space."""
+        size = self.space.size
+        if self.space.dimension == 1:  # a line, or the diagonal on which two shares sum to 1
+            return np.asarray(abs(points[:, 0] - points[:, 0].clip(*interval(piece))) * size**0.5)
+        rows = unit_rows([*piece.flat.rows, *piece.walls], size)
+        slopes, constants = rows[:, :-1], rows[:, -1]
+        batches = progress(np.split(points, range(BATCH, len(points), BATCH)), "Measuring")
+        squares = [
+            squared_distances(slopes, batch @ slopes.T + constants, len(piece.flat.rows))
+            for batch in batches
+        ]
+        return np.sqrt(np.concatenate(squares))

@@ -19,7 +19,7 @@ from ..._logic.convex import Piece
 from ..._logic.flats import Flat
 from ..._logic.formulas import Row, as_point, dot, parameters_in, support
 from ..._numerics import Array
-from ..._numerics.projection import Decimals, long_squared_distance, squared_distance
+from ..._numerics.projection import Decimals, long_squared_distance, squared_distances
 from ...hypotheses import Hypothesis
 from ..base import Density, NamedTest
 from ..simulation import Sampler, Simulation
@@ -70,7 +70,7 @@ class Normal:
         slopes, values = self.centred(rows)
         lost = self._digits_lost(slopes) if len(rows) > 1 else 0
         if lost <= DIGITS_TO_SPARE:
-            return squared_distance(self.whitened(slopes), values, len(equations))
+            return squared_distances(self.whitened(slopes), values[None], len(equations)).item()
         with localcontext(prec=60 + 8 * math.ceil(lost * min(len(rows), 4))):
             return long_squared_distance(*self._in_decimals(rows), len(equations))
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -15,6 +15,7 @@ from .._printing import Report, distinguishable, progress
 from ..errors import Unsupported
 from ..hypotheses import Hypothesis, HypothesisLike
 from ..models.base import Bounded, Model, checked, posterior_of
+from ..models.discrete import Finite
 
 MATERIAL = 0.25  # a share of a risk that simulation error may hide
 
@@ -67,8 +68,7 @@ class DistanceLoss:
     def _claiming(self, model: Model, claim: Hypothesis) -> Cost:
         if claim.is_empty:
             return [(~claim, math.inf)]
-        domain = posterior_of(model).domain
-        return lambda points: self._penalties(domain.distances(points, claim))
+        return lambda points: self._penalties(posterior_of(model).distances(points, claim))
 
     def _penalties(self, gaps: Array) -> Array:
         if self.g is None:
@@ -109,19 +109,17 @@ def _read_costs(model: Model, loss: Any) -> dict[Any, Cost]:
     rows = list(loss.iterrows() if isinstance(loss, pd.DataFrame) else loss.items())
     if not rows or len(dict(rows)) < len(rows):
         raise ValueError("loss must have at least one decision, and none twice.")
-    domain = posterior_of(model).domain
-    partitions: dict[tuple[Any, ...], list[Hypothesis]] = {}
+    posterior = posterior_of(model)
+    partition = cache(posterior.partition)  # rows usually share their keys
 
     def read(row: Any, name: str) -> Cost:
         if callable(row):
-            return lambda points: _amounts(row, domain.as_users_see(points), name)
+            return lambda points: _amounts(row, posterior.as_users_see(points), name)
         if not hasattr(row, "items") or not len(row):
             return [(model.hypothesis(model.space), _amount(row, name))]
         keys, values = zip(*row.items(), strict=True)
-        if keys not in partitions:
-            partitions[keys] = domain.partition(keys)
         amounts = [_amount(v, f"{name}, at '{k}',") for k, v in zip(keys, values, strict=True)]
-        return list(zip(partitions[keys], amounts, strict=True))
+        return list(zip(partition(keys), amounts, strict=True))
 
     return {decision: read(row, f"The loss of '{decision}'") for decision, row in rows}
 
@@ -252,12 +250,8 @@ def _risk(model: Model, cost: Cost, near: Hypothesis | None) -> Bounded:
     posterior = posterior_of(model)
     if callable(cost):
         return posterior.expectation(cost, near)
-    terms = [
-        [amount * chance if chance else 0.0 for chance in posterior.bounded_probability(cell)]
-        for cell, amount in cost
-        if amount
-    ]
-    return Bounded(*(math.fsum(term[i] for term in terms) for i in range(3)))
+    terms = [amount * np.array(posterior.bounded_probability(h)) for h, amount in cost if amount]
+    return Bounded(*sum(terms, np.zeros(3)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -299,17 +293,17 @@ def check_losses(
     Incoherent: a posterior with 0.375 on 1 and 0.625 on 3 rejects "theta <= 2" and keeps
     "theta = 1".
     """
-    domain = posterior_of(model).domain
-    if (points := domain.every_point) is None:
+    posterior = posterior_of(model)
+    if not isinstance(posterior, Finite):
         raise Unsupported("check_losses needs finitely many states. Put a grid in a Discrete.")
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in (narrower, wider)):
         raise TypeError("narrower and wider must each be a pair: (hypothesis, loss).")
     inner, outer = model.hypothesis(narrower[0]), model.hypothesis(wider[0])
     if not inner <= outer:
         raise ValueError(f"narrower: {str(inner)!r} does not imply {str(outer)!r}.")
-    a = _case_for_rejecting(model, points, inner, narrower[1])
-    b = _case_for_rejecting(model, points, outer, wider[1])
-    states = domain.as_users_see(points)
+    a = _case_for_rejecting(posterior, _keep_and_reject(model, inner, narrower[1]))
+    b = _case_for_rejecting(posterior, _keep_and_reject(model, outer, wider[1]))
+    states = posterior.as_users_see(posterior.points)
     if (alone := (a <= 0) & (b > 0)).any():
         return LossCheck(inner, outer, {states[alone.argmax()]: 1.0})
     # Otherwise mix a state that speaks for both hypotheses with one that speaks against both.
@@ -324,16 +318,13 @@ def check_losses(
     return LossCheck(inner, outer, {states[s]: 1 - weight, states[t]: weight})
 
 
-def _case_for_rejecting(
-    model: Model, points: Array, hypothesis: Hypothesis, loss: LossLike
-) -> Array:
+def _case_for_rejecting(posterior: Finite, costs: tuple[Cost, Cost]) -> Array:
     """At each state, the loss of keeping minus that of rejecting."""
-    states = posterior_of(model).domain.as_users_see(points)
 
     def at_states(cost: Cost) -> Array:
         if callable(cost):
-            return cost(points)
-        return np.asarray(sum(np.where(h.contains(states), value, 0.0) for h, value in cost))
+            return cost(posterior.points)
+        return np.asarray(sum(np.where(posterior.mask(h), amount, 0.0) for h, amount in cost))
 
-    keep, reject = map(at_states, _keep_and_reject(model, hypothesis, loss))
+    keep, reject = map(at_states, costs)
     return np.where(np.isclose(keep, reject, rtol=TIE, atol=0), 0, keep - reject)

@@ -54,26 +54,8 @@ class SamplingLaw(Protocol):
         """The p-value of any other convex set, against departures in `piece.rank` directions."""
 
 
-class Domain(Protocol):
-    """The kind of points on which a posterior lives, for losses to be read against."""
-
-    every_point: Array | None  # a row each, if they can be listed
-
-    def as_users_see(self, points: Array) -> list[Any]:
-        """Each point as a state, a number, or a dict of several parameters."""
-
-    def partition(self, keys: tuple[Any, ...]) -> list[Hypothesis]:
-        """The keys of a table of losses, as sets that split the space between them."""
-
-    def distances(self, points: Array, hypothesis: Hypothesis) -> Array:
-        """The distance from each point to a nonempty hypothesis."""
-
-
 class Posterior(Protocol):
-    """The distribution of the parameter given the data."""
-
-    @property
-    def domain(self) -> Domain: ...
+    """The distribution of the parameter given the data. The defaults suit one that is exact."""
 
     def allows(self, hypothesis: Hypothesis) -> bool:
         """Whether the hypothesis could have any probability, given other data."""
@@ -83,12 +65,23 @@ class Posterior(Protocol):
 
     def precise_probability(self, hypothesis: Hypothesis) -> float:
         """The same with a small *relative* error, as odds need, or else `Unsupported`."""
+        return self.probability(hypothesis)
 
     def bounded_probability(self, hypothesis: Hypothesis) -> Bounded:
         """The same with its range, as decisions need."""
+        return Bounded.exactly(self.probability(hypothesis))
 
     def expectation(self, function: Callable[[Array], Array], near: Hypothesis | None) -> Bounded:
         """The mean of a function of many points, a row each. It may jump at the edge of `near`."""
+
+    def as_users_see(self, points: Array) -> list[Any]:
+        """Each point as a loss receives it: a state, a number, or a dict of several parameters."""
+
+    def partition(self, keys: tuple[Any, ...]) -> list[Hypothesis]:
+        """The keys of a table of losses, as sets that split the space between them."""
+
+    def distances(self, points: Array, hypothesis: Hypothesis) -> Array:
+        """The distance from each point to a nonempty hypothesis."""
 
 
 class Density(Protocol):

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import spatial
 
 from .._inputs import keyed, label, numbers
-from .._logic.formulas import AllOf, AnyOf, Constraint, Formula
+from .._logic.formulas import AnyOf, Constraint, Formula, Row, Signs, satisfied
 from .._logic.names import NUMBER, plain, quote, read_number, vocabulary
 from .._logic.parser import parse
 from .._logic.regions import exact
@@ -22,8 +22,8 @@ from .._logic.tokens import fault, tokens
 from .._numerics import TIE, Array, Mask
 from ..errors import Unsupported
 from ..hypotheses import Hypothesis, HypothesisLike, Label, Space
-from .base import Bounded, Model
-from .posteriors import Known, Update
+from .base import Bounded, Model, Posterior
+from .posteriors import Update
 
 MAX_STATES = 100_000
 WORD_TOKENS = {"name", "=", "!=", "and", "or", "not", ",", ";", "(", ")", "end"}
@@ -89,7 +89,8 @@ class Discrete(Model):
         self.likelihood = self
         self.prior = Finite(self.space, log_prior, weights > 0)
         self.posterior: Finite = Finite(self.space, self._log_ratio + log_prior, weights > 0)
-        self.density, self.evidence = self.posterior, Update(self.prior, self.posterior)
+        self.density = self.posterior
+        self.evidence = Update(self.prior.log_weight, self.posterior.log_weight)
 
     def hypothesis(self, statement: HypothesisLike) -> "Subset":
         return self.space.hypothesis(statement)
@@ -130,7 +131,7 @@ def _read_prior(prior: Any, space: "FiniteSpace") -> Array:
     return weights
 
 
-class Finite(Known):
+class Finite(Posterior):
     """Probabilities of the states of a finite space, in proportion to exp(`logs`)."""
 
     def __init__(self, space: "FiniteSpace", logs: Array, possible: Mask) -> None:
@@ -138,12 +139,9 @@ class Finite(Known):
         weights = np.exp(logs - logs.max())
         self.weights: Array = weights / math.fsum(weights)
         self._total = math.fsum(self.weights)
+        self.points = np.array(space.values, dtype=float)[:, None]
 
-    @cached_property
-    def domain(self) -> "States":
-        return States(self.space)
-
-    def _mask(self, hypothesis: Hypothesis) -> Mask:
+    def mask(self, hypothesis: Hypothesis) -> Mask:
         return self.space.hypothesis(hypothesis).mask
 
     def _mass(self, states: Mask) -> float:
@@ -151,28 +149,23 @@ class Finite(Known):
         return math.fsum(self.weights[states]) / self._total
 
     def allows(self, hypothesis: Hypothesis) -> bool:
-        return bool(self.possible[self._mask(hypothesis)].any())
+        return bool(self.possible[self.mask(hypothesis)].any())
 
     def probability(self, hypothesis: Hypothesis) -> float:
-        return self._mass(self._mask(hypothesis))
+        return self._mass(self.mask(hypothesis))
 
     def expectation(self, function: Callable[[Array], Array], near: Hypothesis | None) -> Bounded:
-        return Bounded.exactly(math.fsum(self.weights * function(self.domain.points)))
+        return Bounded.exactly(math.fsum(self.weights * function(self.points)))
+
+    def log_weight(self, hypothesis: Hypothesis) -> float:
+        within = self.logs[self.mask(hypothesis)]
+        return float(np.logaddexp.reduce(within) - np.logaddexp.reduce(self.logs))
 
     def highest(self, hypothesis: Hypothesis) -> float:
-        return float(self.logs[self._mask(hypothesis)].max(initial=-math.inf))
+        return float(self.logs[self.mask(hypothesis)].max(initial=-math.inf))
 
     def mass_below(self, height: float) -> float:
         return self._mass(self.logs <= height + TIE)
-
-
-class States:
-    """The states of a finite space, as the domain against which losses are read."""
-
-    def __init__(self, space: "FiniteSpace") -> None:
-        self.space = space
-        self.points = np.array(space.values, dtype=float)[:, None]
-        self.every_point: Array | None = self.points
 
     def as_users_see(self, points: Array) -> list[Any]:
         space = self.space
@@ -198,7 +191,7 @@ class States:
     def distances(self, points: Array, hypothesis: Hypothesis) -> Array:
         if not self.space.is_numeric:
             raise Unsupported("States that are words have no distances. Give a table of losses.")
-        members = self.points[self.space.hypothesis(hypothesis).mask]
+        members = self.points[self.mask(hypothesis)]
         return np.asarray(spatial.KDTree(members).query(points, p=1)[0])
 
 
@@ -286,20 +279,15 @@ class FiniteSpace(Space):
             raise fault(text, 0, advice)
         return placed(parse(text, words).among(range(len(words.names))))
 
-    def where_true(self, formula: Formula) -> Mask:
-        """Which states satisfy a formula."""
-        if not isinstance(formula, Constraint):
-            parts = np.array([self.where_true(part) for part in formula.parts], dtype=bool)
-            join = np.all if isinstance(formula, AllOf) else np.any
-            return np.asarray(join(parts.reshape(-1, len(self.states)), axis=0))
-        slope, constant = formula.row
+    def signs(self, row: Row) -> Signs:
+        """The exact sign of a row at each state."""
+        slope, constant = row
         if not slope:
-            return np.full(len(self.states), formula.admits(constant))
+            return np.full(len(self.states), np.sign(constant), np.int8)
         root = Fraction(-constant, slope)
         below = self._ranks < bisect_left(self._sorted, root)
         above = self._ranks >= bisect_right(self._sorted, root)
-        at_root = formula.admits(0)
-        return np.select([below, above], [formula.admits(-slope), formula.admits(slope)], at_root)
+        return np.subtract(above, below, dtype=np.int8) * (1 if slope > 0 else -1)
 
     @property
     def dimension(self) -> int:
@@ -328,7 +316,7 @@ class Subset(Hypothesis):
 
     @cached_property
     def mask(self) -> Mask:
-        return self.space.where_true(self.formula)
+        return satisfied(self.formula, self.space.signs, len(self.space.states))
 
     @property
     def states(self) -> list[Any]:

@@ -19,8 +19,8 @@ class Draws(Model):
     """Posterior draws from any sampler, with equal weights and no warm-up.
 
     It has posterior probabilities and odds, Bayes tests and decisions. An equation that some draws
-    meet exactly, as under a spike-and-slab prior, has their share. The draws count as independent,
-    so thin a chain that mixes slowly.
+    meet exactly, as under a spike-and-slab prior, has their share. Odds and decisions allow for
+    autocorrelation, so leave the draws in the order in which the sampler made them.
 
     Parameters
     ----------

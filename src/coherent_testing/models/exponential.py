@@ -56,7 +56,7 @@ class Exponential(Model):
         self.density = _hill(self.posterior.distribution, shape - 1, time)
         if prior is not None:
             before = gamma(self.prior_shape, scale=1 / self.prior_rate)
-            self.evidence = Update(Exact(self.space, before), self.posterior)
+            self.evidence = Update(Exact(self.space, before).log_weight, self.posterior.log_weight)
 
         # Whatever the true rate, its product with the total lifetime is Gamma(count).
         pivot = _hill(gamma(self.count, scale=1 / self.total), self.count, self.total)

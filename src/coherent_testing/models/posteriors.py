@@ -1,7 +1,6 @@
-"""Posteriors that are known exactly, their evidence, and the space in which losses are read."""
+"""Posteriors on a convex space: how they read losses, and the exact one of a single parameter."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from itertools import combinations
 from typing import Any
@@ -16,88 +15,16 @@ from .._numerics.quadrature import expected_value
 from .._printing import progress
 from ..errors import Unsupported
 from ..hypotheses import Hypothesis, Space
-from .base import Bounded
+from .base import Bounded, Posterior
 
 BATCH = 2_000  # points measured at once
+LogWeight = Callable[[Hypothesis], float]
 
 
-class Known(ABC):
-    """A distribution whose probabilities have no simulation error."""
+class Continuum(Posterior):
+    """A posterior on a convex space. To losses, a set that it never `allows` does not matter."""
 
-    @abstractmethod
-    def probability(self, hypothesis: Hypothesis) -> float: ...
-
-    def precise_probability(self, hypothesis: Hypothesis) -> float:
-        return self.probability(hypothesis)
-
-    def bounded_probability(self, hypothesis: Hypothesis) -> Bounded:
-        return Bounded.exactly(self.probability(hypothesis))
-
-    def log_weight(self, hypothesis: Hypothesis) -> float:
-        with np.errstate(divide="ignore"):
-            return float(np.log(self.probability(hypothesis)))
-
-
-class Exact(Known):
-    """A SciPy distribution of a space's only parameter, or of one of two shares that sum to 1."""
-
-    def __init__(self, space: Space, distribution: Any, parameter: int = 0) -> None:
-        self.space, self.distribution, self.parameter = space, distribution, parameter
-        self.domain = Continuum(space, self.allows)
-
-    def _ends(self, hypothesis: Hypothesis | None) -> Array:
-        pieces = [] if hypothesis is None else hypothesis.pieces
-        return np.array([interval(piece, self.parameter) for piece in pieces]).reshape(-1, 2)
-
-    def allows(self, hypothesis: Hypothesis) -> bool:
-        return any(piece.flat.dimension for piece in hypothesis.raw_pieces)
-
-    def probability(self, hypothesis: Hypothesis) -> float:
-        low, high = self._ends(hypothesis).T
-        cdf, sf = self.distribution.cdf, self.distribution.sf
-        # Subtracting the smaller tails keeps tiny probabilities accurate.
-        masses = np.where(cdf(low) < 0.5, cdf(high) - cdf(low), sf(low) - sf(high))
-        return min(float(masses.sum()), 1.0)
-
-    def expectation(self, function: Callable[[Array], Array], near: Hypothesis | None) -> Bounded:
-        def at(values: Array) -> Array:
-            if self.space.size == 1:
-                return function(values[:, None])
-            shares = np.column_stack([values, np.minimum(1 - values, np.nextafter(1, 0))])
-            return function(np.roll(shares, self.parameter, axis=1))
-
-        return Bounded.exactly(expected_value(self.distribution, at, self._ends(near).ravel()))
-
-    def log_weight(self, hypothesis: Hypothesis) -> float:
-        """The log of its probability or, if it is a set of points, of their total density."""
-        if self.allows(hypothesis):
-            return super().log_weight(hypothesis)
-        return float(np.logaddexp.reduce(self.distribution.logpdf(self._ends(hypothesis)[:, 0])))
-
-
-class Update:
-    """A prior and its posterior, both known exactly, as the evidence for a Bayes factor."""
-
-    def __init__(self, prior: Known, posterior: Known) -> None:
-        self.prior, self.posterior = prior, posterior
-
-    def log_weights(self, hypothesis: Hypothesis) -> tuple[float, float]:
-        before = self.prior.log_weight(hypothesis)
-        if not math.isfinite(before):
-            raise Unsupported(
-                f"{str(hypothesis)!r} has prior probability 0, or no usable prior density, so it "
-                "has no Bayes factor. Choose a prior that gives it weight."
-            )
-        return before, self.posterior.log_weight(hypothesis)
-
-
-class Continuum:
-    """A convex space as losses see it. A set that the posterior never `allows` does not matter."""
-
-    every_point: Array | None = None
-
-    def __init__(self, space: Space, allows: Callable[[Hypothesis], bool]) -> None:
-        self.space, self.allows = space, allows
+    space: Space
 
     def as_users_see(self, points: Array) -> list[Any]:
         if self.space.size == 1:
@@ -139,3 +66,55 @@ class Continuum:
             for batch in batches
         ]
         return np.sqrt(np.concatenate(squares))
+
+
+class Exact(Continuum):
+    """A SciPy distribution of a space's only parameter, or of one of two shares that sum to 1."""
+
+    def __init__(self, space: Space, distribution: Any, parameter: int = 0) -> None:
+        self.space, self.distribution, self.parameter = space, distribution, parameter
+
+    def _ends(self, hypothesis: Hypothesis | None) -> Array:
+        pieces = [] if hypothesis is None else hypothesis.pieces
+        return np.array([interval(piece, self.parameter) for piece in pieces]).reshape(-1, 2)
+
+    def allows(self, hypothesis: Hypothesis) -> bool:
+        return any(piece.flat.dimension for piece in hypothesis.raw_pieces)
+
+    def probability(self, hypothesis: Hypothesis) -> float:
+        low, high = self._ends(hypothesis).T
+        cdf, sf = self.distribution.cdf, self.distribution.sf
+        # Subtracting the smaller tails keeps tiny probabilities accurate.
+        masses = np.where(cdf(low) < 0.5, cdf(high) - cdf(low), sf(low) - sf(high))
+        return min(float(masses.sum()), 1.0)
+
+    def expectation(self, function: Callable[[Array], Array], near: Hypothesis | None) -> Bounded:
+        def at(values: Array) -> Array:
+            if self.space.size == 1:
+                return function(values[:, None])
+            shares = np.column_stack([values, np.minimum(1 - values, np.nextafter(1, 0))])
+            return function(np.roll(shares, self.parameter, axis=1))
+
+        return Bounded.exactly(expected_value(self.distribution, at, self._ends(near).ravel()))
+
+    def log_weight(self, hypothesis: Hypothesis) -> float:
+        """The log of its probability or, if it is a set of points, of their total density."""
+        if self.allows(hypothesis):
+            return math.log(mass) if (mass := self.probability(hypothesis)) else -math.inf
+        return float(np.logaddexp.reduce(self.distribution.logpdf(self._ends(hypothesis)[:, 0])))
+
+
+class Update:
+    """The evidence for a Bayes factor, from the exact `log_weight` of a prior and its posterior."""
+
+    def __init__(self, prior: LogWeight, posterior: LogWeight) -> None:
+        self.prior, self.posterior = prior, posterior
+
+    def log_weights(self, hypothesis: Hypothesis) -> tuple[float, float]:
+        before = self.prior(hypothesis)
+        if not math.isfinite(before):
+            raise Unsupported(
+                f"{str(hypothesis)!r} has prior probability 0, or no usable prior density, so it "
+                "has no Bayes factor. Choose a prior that gives it weight."
+            )
+        return before, self.posterior(hypothesis)

@@ -7,7 +7,6 @@ import math
 import textwrap
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -15,16 +14,7 @@ from scipy import special
 
 from .._inputs import Seed, seed_from
 from .._logic.flats import Flat, rank_of
-from .._logic.formulas import (
-    Columns,
-    Row,
-    Signs,
-    opposite,
-    parameters_in,
-    rows_in,
-    satisfied,
-    signs,
-)
+from .._logic.formulas import Row, Signs, opposite, parameters_in, rows_in, satisfied, signs
 from .._numerics import TIE, Array, Mask
 from ..errors import Unsupported
 from ..hypotheses import Hypothesis, Space
@@ -39,6 +29,7 @@ DEFAULT_DRAWS = 100_000
 MAX_DRAWN_NUMBERS = 500_000_000
 KEPT_NUMBERS = 20_000_000  # up to this many, every parameter is drawn at once and kept
 DOUBT = 0.001  # the chance that a true value lies past one end of its range
+STRETCHES = 30  # of a chain, whose means are compared to see how well it mixes
 OUTLIERS = 2_000  # draws pushed outwards, to see what a loss may cost there
 HEAVIEST_TAIL = 0.8  # a mean is infinite from 1 up, and its estimate erratic well before
 
@@ -51,13 +42,7 @@ class Simulation:
             raise ValueError(f"draws must be a positive whole number, not {draws!r}.")
         if not isinstance(rng, int | np.integer | np.random.Generator | None):
             raise TypeError(f"rng must be a whole number or a NumPy Generator, not {rng!r}.")
-        self.count = int(draws)
-        # A number can wait. A generator is read now, before its owner moves it on.
-        self._rng = rng if isinstance(rng, int) else seed_from(rng)
-
-    @cached_property
-    def seed(self) -> int:
-        return seed_from(self._rng)
+        self.count, self.seed = int(draws), seed_from(rng)
 
 
 def monte_carlo(draw: Callable[[int], Array], observed: float) -> Array:
@@ -70,15 +55,14 @@ def monte_carlo(draw: Callable[[int], Array], observed: float) -> Array:
     return statistics
 
 
-class Sample:
-    """Draws with a row each, any of which may meet an equation exactly."""
+class Sample(Continuum):
+    """A chain of draws with a row each, any of which may meet an equation exactly."""
 
-    fewest = 25  # the draws that a set must hold for its share to have an error of a fifth
+    fewest = 25  # the independent draws in a set that give its share an error of a fifth
     remedy = "Run the sampler for longer."
 
     def __init__(self, space: Space, count: int, draw: Callable[[], Array]) -> None:
         self.space, self.count, self.draw = space, count, draw
-        self.domain = Continuum(space, self.allows)
 
     def contains(self, hypothesis: Hypothesis) -> Mask:
         return hypothesis.contains(self.draw())
@@ -93,38 +77,39 @@ class Sample:
         """The probability of a set that holds few draws, if it is known in some other way."""
         return None if self.allows(hypothesis) else 0.0
 
-    def _count(self, hypothesis: Hypothesis) -> tuple[int, float | None]:
-        """The draws within the hypothesis and, if they are few or all, any better answer."""
-        held = int(self.contains(hypothesis).sum())
-        if held == self.count and not self.allows(~hypothesis):
-            return held, 1.0
-        known = self.rare_probability(hypothesis) if held < self.fewest else None
-        # The cap keeps a set from passing a wider one whose probability is a share of the draws.
-        return held, known and min(known, self.fewest / self.count)
-
-    def precise_probability(self, hypothesis: Hypothesis) -> float:
-        held, known = self._count(hypothesis)
-        if known is None and held < self.fewest:
-            text = textwrap.shorten(str(hypothesis), 120, placeholder=" ...")
-            raise Unsupported(
-                f"{text!r} holds {held:,} of the {self.count:,} posterior draws, and "
-                f"odds need {self.fewest}. Its probability is below about "
-                f"{self._range(held)[1]:.1g}. {self.remedy}"
-            )
-        return held / self.count if known is None else known
+    def effective_count(self, values: Array | Mask, near: Hypothesis | None) -> float:
+        """How many independent draws would give the mean of these values, by batch means."""
+        series = values[:, None].astype(float)
+        if np.count_nonzero(series != np.median(series)) < self.fewest:
+            # Values that hardly ever change cannot show how the chain mixes. Its parameters can.
+            series = self.draw() if near is None else self.draw()[:, near.local.parameters]
+        series = series - series[0]  # so that a constant has no variance, even by rounding
+        stretches = np.array_split(series, min(STRETCHES, self.count))
+        between = np.var([stretch.mean(axis=0) for stretch in stretches], axis=0)
+        counts = (len(stretches) - 1) * series.var(axis=0)[between > 0] / between[between > 0]
+        return float(counts.min(initial=self.count))
 
     def bounded_probability(self, hypothesis: Hypothesis) -> Bounded:
-        held, known = self._count(hypothesis)
-        if known is None:
-            return Bounded(held / self.count, *self._range(held))
-        return Bounded.exactly(known)
+        inside = self.contains(hypothesis)
+        if inside.all() and not self.allows(~hypothesis):
+            return Bounded.exactly(1.0)
+        if inside.sum() < self.fewest and (known := self.rare_probability(hypothesis)) is not None:
+            # The cap keeps a set from passing a wider one whose probability is a share of draws.
+            return Bounded.exactly(min(known, self.fewest / self.count))
+        return _clopper_pearson(float(inside.mean()), self.effective_count(inside, hypothesis))
 
-    def _range(self, held: int) -> tuple[float, float]:
-        """Clopper and Pearson's interval for a share of the draws."""
-        rest = self.count - held
-        low = special.betaincinv(held, rest + 1, DOUBT) if held else 0
-        high = special.betaincinv(held + 1, rest, 1 - DOUBT) if rest else 1
-        return float(low), float(high)
+    def precise_probability(self, hypothesis: Hypothesis) -> float:
+        share, low, high = self.bounded_probability(hypothesis)
+        inside = self.contains(hypothesis)
+        worth = round(share * self.effective_count(inside, hypothesis))
+        if low < high and worth < self.fewest:
+            text = textwrap.shorten(str(hypothesis), 120, placeholder=" ...")
+            raise Unsupported(
+                f"{text!r} holds {inside.sum():,} of the {self.count:,} posterior draws, worth "
+                f"{worth} independent ones, and odds need {self.fewest}. Its probability is below "
+                f"about {high:.1g}. {self.remedy}"
+            )
+        return share
 
     def beyond(self, draws: Array) -> Array:
         """Points that lie further out than the draws: extremes, and others, pushed outwards."""
@@ -152,13 +137,22 @@ class Sample:
                 "The expected loss is infinite, or too nearly so for draws to show it: a few "
                 "extreme draws carry the average. Use a loss that grows more slowly, or cap it."
             )
-        mean = float(values.mean())
-        error = -float(special.ndtri(DOUBT)) * float(values.std()) / math.sqrt(self.count)
+        mean, count = float(values.mean()), self.effective_count(values, near)
+        error = -float(special.ndtri(DOUBT)) * float(values.std()) / math.sqrt(count)
         # A set that no draw has reached still has some probability, and may cost much.
         worst = values.max()
         with suppress(ValueError, ArithmeticError), np.errstate(all="ignore"):
             worst = max(worst, function(self.beyond(draws)).max())  # if it is defined out there
-        return Bounded(mean, max(mean - error, 0), mean + error + worst * self._range(0)[1])
+        unseen = (worst - mean) * _clopper_pearson(0, count).high
+        return Bounded(mean, max(mean - error, 0), mean + error + unseen)
+
+
+def _clopper_pearson(share: float, count: float) -> Bounded:
+    """A share of some independent draws, with its range."""
+    held, rest = share * count, (1 - share) * count
+    low = special.betaincinv(held, rest + 1, DOUBT) if held else 0
+    high = special.betaincinv(held + 1, rest, 1 - DOUBT) if rest else 1
+    return Bounded(share, float(low), float(high))
 
 
 def _tail_index(values: Array) -> float:
@@ -183,7 +177,7 @@ class Sampler(Protocol):
 
 
 class Simulated(Sample):
-    """Constraints are read in the free parameters of `flat`, so that spelling cannot matter."""
+    """Independent draws. Constraints are reduced on `flat`, so that spelling cannot matter."""
 
     fewest = 100  # an error of a tenth, since more draws are to be had for the asking
     remedy = "Make the model with more draws, as in draws=10_000_000."
@@ -204,12 +198,8 @@ class Simulated(Sample):
             self._kept = self._drawn(list(range(self.space.size)))
         return self._kept
 
-    def _columns(self, parameters: list[int]) -> Columns:
-        if not parameters:
-            return {}
-        if self._kept is None and self.count * self.space.size > KEPT_NUMBERS:
-            return dict(zip(parameters, self._drawn(parameters).T, strict=True))
-        return dict(enumerate(self._everything().T))
+    def effective_count(self, values: Array | Mask, near: Hypothesis | None) -> float:
+        return self.count
 
     def allows(self, hypothesis: Hypothesis) -> bool:
         return hypothesis.has_interior
@@ -220,7 +210,11 @@ class Simulated(Sample):
         if not self.allows(~hypothesis):
             return np.full(self.count, True)
         reduced = {row: self.flat.reduce(row) for row in rows_in(hypothesis.formula)}
-        columns = self._columns(parameters_in(*reduced.values()))
+        if self._kept is None and self.count * self.space.size > KEPT_NUMBERS:
+            needed = parameters_in(*reduced.values())
+            columns = dict(zip(needed, self._drawn(needed).T, strict=True))
+        else:
+            columns = dict(enumerate(self.draw().T))
 
         def signs_of(row: Row) -> Signs:
             found = signs(reduced[row], columns)
@@ -254,9 +248,8 @@ class Simulated(Sample):
         if len(walls) < 2:
             return min(behind, default=1.0)
         # Subtracting the smaller tails keeps tiny probabilities accurate.
-        near, far = (0, 1) if behind[0] < behind[1] else (1, 0)
-        past = self.sampler.below_zero(opposite(walls[far]))
-        return None if past is None else max(behind[near] - past, 0)
+        past = self.sampler.below_zero(opposite(walls[np.argmax(behind)]))
+        return None if past is None else max(min(behind) - past, 0)
 
     def possible(self, points: Array) -> Mask:
         columns = dict(enumerate(points.T))

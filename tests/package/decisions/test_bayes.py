@@ -142,7 +142,7 @@ def test_distances_stay_inside_the_simplex(text, extra):
         for x in points
     ]
     model = ct.Multinomial(dict.fromkeys("abcd", 1))
-    found = model.posterior.domain.distances(points, model.hypothesis(text))
+    found = model.posterior.distances(points, model.hypothesis(text))
     assert found**2 == approx(expected, abs=1e-7)
 
 

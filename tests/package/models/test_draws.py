@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import xarray as xr
-from scipy import stats
+from scipy import signal, stats
 
 import coherent_testing as ct
 
@@ -94,7 +94,7 @@ def test_a_lone_vector_and_a_matrix():
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("spike", [0, 0.1, 3.3])
 def test_a_spike_has_its_share(spike, dtype):
-    b = np.where(np.arange(2000) < 600, spike, MU.ravel()).astype(dtype)
+    b = np.where(np.arange(2000) % 10 < 3, spike, MU.ravel()).astype(dtype)
     model = ct.Draws({"b": b, "mu": MU.ravel()})
     assert ct.posterior_probability(model, f"b = {spike}") == 0.3
     assert ct.posterior_odds(model, f"b != {spike}") == pytest.approx(7 / 3)
@@ -127,6 +127,44 @@ def test_odds_and_choices_stay_within_the_draws():
         loss = {"keep": 1, "reject": cost}
         with pytest.raises(ct.Unsupported, match="too few to choose"):
             ct.bayes_test(model, "mu > 4.5", loss)
+
+
+def slow_chains(seed, memory, shape=(4, 1000)):
+    """Stationary autoregressive chains of a standard normal, with a row each."""
+    noise = np.random.default_rng(seed).normal(size=shape)
+    noise[:, 1:] *= (1 - memory**2) ** 0.5
+    return signal.lfilter([1], [1, -memory], noise)
+
+
+@pytest.mark.parametrize("order", ["C", "F"], ids=["chain by chain", "step by step"])
+def test_the_range_of_a_slow_chain_covers_the_truth(order):
+    # With a memory of 0.95, a mean of 4,000 draws is as good as one of about 100.
+    models = [ct.Draws({"mu": slow_chains(seed, 0.95).ravel(order)}) for seed in range(200)]
+    shares = [m.posterior.bounded_probability(m.hypothesis("mu > 1")) for m in models]
+    means = [m.posterior.expectation(lambda x: x[:, 0] + 10, None) for m in models]
+    assert np.mean([low <= stats.norm.sf(1) <= high for _, low, high in shares]) > 0.95
+    assert np.mean([low <= 10 <= high for _, low, high in means]) > 0.95
+
+
+def test_a_slow_chain_supports_less_than_the_same_draws_shuffled():
+    chain = slow_chains(0, 0.99).ravel()
+    shuffled = np.random.default_rng(0).permutation(chain)
+    slow, quick = (ct.Draws({"draw": np.arange(4000), "mu": mu}) for mu in (chain, shuffled))
+    share = np.mean(chain > 1)
+    assert ct.posterior_odds(quick, "mu > 1") == pytest.approx(share / (1 - share))
+    with pytest.raises(ct.Unsupported, match=r"worth \d+ independent.*Run the sampler"):
+        ct.posterior_odds(slow, "mu > 1")
+    # No draw is above 5, which rules out a chance of 1 in 100 only if they are independent.
+    for loss in ct.ZeroOneLoss(100), lambda d, t: 100 * d if t["mu"] > 5 else 1 - d:
+        assert ct.bayes_test(quick, "mu > 5", loss).reject
+        with pytest.raises(ct.Unsupported, match="too few to choose"):
+            ct.bayes_test(slow, "mu > 5", loss)
+    assert ct.bayes_test(slow, "mu > 5", ct.ZeroOneLoss(1)).reject
+
+
+def test_a_fixed_parameter_is_not_a_slow_one():
+    model = ct.Draws({"mu": MU.ravel(), "fixed": np.full(MU.size, 0.1)})
+    assert ct.bayes_test(model, "mu > 5 + fixed", ct.ZeroOneLoss(50)).reject
 
 
 @pytest.mark.parametrize(

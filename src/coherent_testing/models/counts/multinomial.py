@@ -107,7 +107,8 @@ class Multinomial(Model):
             rarer = int(self.counts.argmin())  # its share has the finer floats
             self.posterior = after = beta(self.space, shapes, rarer)
             self.density = beta_density(after)
-            self.evidence = Update(beta(self.space, self.concentration, rarer), after)
+            before = beta(self.space, self.concentration, rarer)
+            self.evidence = Update(before.log_weight, after.log_weight)
         else:
             self.posterior = drawn = dirichlet(self.space, Table(shapes, group), simulation)
             self.density = DirichletDensity(drawn, Table(shapes - 1, group))

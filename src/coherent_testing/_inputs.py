@@ -87,7 +87,9 @@ def numbers(values: Any, name: str) -> Array:
     if not np.isfinite(array).all():
         bad = int(np.flatnonzero(~np.isfinite(array))[0])
         value = series.iloc[bad]
-        cause = "missing" if pd.isna(value) is True else f"'{value}', not a finite number"
+        cause = f"'{value}', not a finite number"
+        if pd.isna(value) is True:
+            cause = "missing. Fill it in or, if its absence can cause no bias, use dropna()"
         raise ValueError(f"{name}: the value at '{series.index[bad]}' is {cause}.")
     return array
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._inputs import DEFAULT_SEED
-from .._logic.formulas import Row
 from .._numerics import TIE, Array, Positions
 from .._printing import progress
 from ..errors import Unsupported
@@ -31,7 +30,7 @@ Statistics = Callable[[sparse.csr_array, Positions], Array]
 
 
 class Bootstrap(LocalTest):
-    """Each inequality or equation of a member is one t test, and all are stepped down together."""
+    """Each convex part of a member is one t test, and all are stepped down together."""
 
     heading = "Test, with bootstrap p-values"
     method = f"Romano and Wolf's step-down, from {DRAWS:,} bootstrap resamples"
@@ -55,25 +54,18 @@ class Bootstrap(LocalTest):
     @cached_property
     def _values(self) -> Array:
         """Two rows: each member's bootstrap p-value alone, and stepped down."""
-        rows: list[Row] = []
-        two_sided, spans = [], []
         values, joint = np.zeros((2, len(self.family))), judged_through_parts(self.family)
-        values[0, joint], values[1, joint] = [p_value(self.model, self.family[i]) for i in joint], 1
-        for i, hypothesis in enumerate(self.family):
-            for part in [] if i in joint else hypothesis.pieces:
-                if part.rank > 1:
-                    raise Unsupported(
-                        f"local='bootstrap' tests one contrast at a time, and '{hypothesis}' is "
-                        "about several. List its parts too, as model.pairs() does for equal means."
-                    )
-                own = part.equations + part.inequalities
-                spans.append((i, slice(len(rows), len(rows) + len(own))))
-                rows += own
-                two_sided += [bool(part.equations)] * len(own)
-        found = self._step_down(TTests(self.resamples.law, rows, two_sided)) if rows else values
-        # An interval falls with either of its ends, and a union only with all of its parts.
-        for i, span in spans:
-            values[:, i] = np.maximum(values[:, i], found[:, span].min(axis=1, initial=1))
+        for i in np.flatnonzero(self.place < 0).tolist():
+            ranks = {part.rank for part in self.family[i].pieces}
+            if max(ranks, default=0) > 1 and i not in joint:
+                raise Unsupported(
+                    f"local='bootstrap' tests one contrast at a time, and '{self.family[i]}' is "
+                    "about several. List its parts too, as model.pairs() does for equal means."
+                )
+            if ranks - {1}:  # the whole space, or an intersection that `adjusted` will lower
+                values[:, i] = p_value(self.model, self.family[i]), 1
+        if self.tests:  # a union falls only with all of its parts
+            np.maximum.at(values.T, self.owners, self._step_down(self.tests).T)
         return values
 
     def _step_down(self, tests: TTests) -> Array:
@@ -142,7 +134,7 @@ class Resamples:
             )
         if sizes.min() < 2:
             raise Unsupported("local='bootstrap' needs at least two values in every group.")
-        self.seen, self.law = seen, model.sampling_law
+        self.seen = seen
         self.assumptions = reporting_of(model).assumptions.replace(" normal ", " ", 1)
         rng = np.random.default_rng(DEFAULT_SEED)
         if seen.paired:
@@ -155,9 +147,8 @@ class Resamples:
         for i in progress(turns, "Resampling"):
             self.means[i], squares[i] = _moments(samples[i], rng)
         pooled = squares.sum(axis=0) / (sizes - 1).sum()
-        self.variances = (pooled if seen.pooled else squares / (sizes - 1)[:, None]) / sizes[
-            :, None
-        ]
+        spreads = pooled if seen.pooled else squares / (sizes - 1)[:, None]
+        self.variances = spreads / sizes[:, None]
 
     def t(self, weights: sparse.csr_array, draws: Positions) -> Array:
         """Each row of weights as a t statistic with its own standard error; a column a draw."""

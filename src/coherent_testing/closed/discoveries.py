@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs import confidence, is_many, keyed_p_values
-from .._numerics import Array, Mask
+from .._numerics import ROUNDING, Array, Mask
 from .._printing import Report
 from ..plots.palette import NARROWER, NEUTRAL
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-ROUNDING = 1e-12  # so that a p-value exactly on its threshold is rejected
 ASSUMPTIONS = {
     "positive": "Simes's local test, which needs independent or positively dependent p-values",
     "any": "Simes's local test with the factor 1 + 1/2 + ... + 1/k, valid under any dependence",
@@ -160,7 +159,7 @@ class Discoveries(Report):
 
 
 def _alpha(level: float) -> float:
-    return (1 - level) * (1 + ROUNDING)
+    return (1 - level) * (1 + ROUNDING)  # so that a p-value exactly on its threshold is rejected
 
 
 def discoveries(

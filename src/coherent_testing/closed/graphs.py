@@ -1,6 +1,8 @@
 """The graphical procedure of Bretz, Maurer, Brannath and Posch (2009)."""
 
+import copy
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -8,14 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._inputs import keyed, keyed_p_values
-from .._numerics import Array
+from .._numerics import ROUNDING, Array
 from .families import as_decimals
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-ROUNDING = 1e-12
 USUAL_LEVELS = (0.01, 0.025, 0.05)
 
 
@@ -35,16 +36,6 @@ def _shares(given: Any, names: list[str], what: str) -> Array:
     if (total := shares.sum()) > 1 + ROUNDING:
         raise ValueError(f"{what} sum to {total:.12g}, but the most is 1.")
     return np.append(shares, 1 - total if total < 1 - ROUNDING else 0)
-
-
-def _pass_on(weights: Array, arrows: Array, j: int) -> tuple[Array, Array]:
-    """Remove hypothesis j. Its weight follows its arrows, and so does any arrow into it."""
-    weights, arrows = weights + weights[j] * arrows[j], arrows + np.outer(arrows[:, j], arrows[j])
-    weights[j] = arrows[j] = arrows[:, j] = 0
-    np.fill_diagonal(arrows, 0)
-    # Each row now sums to 1 minus its loop through j. Adding it up keeps tiny arrows accurate.
-    arrows[arrows.sum(axis=1) == 0, -1] = 1
-    return weights, arrows / arrows.sum(axis=1, keepdims=True)
 
 
 class Graph:
@@ -80,20 +71,18 @@ class Graph:
         weights: Mapping[str, float],
         transitions: "Mapping[str, Mapping[str, float]] | pd.DataFrame | None" = None,
     ) -> None:
-        self._read(weights, transitions)
+        self._names = list(keyed(weights, "weights")[0])
+        if len(set(self._names)) < len(self._names):
+            raise ValueError("weights: a name appears more than once.")
+        self._weights = _shares(weights, self._names, "weights")
         if (total := round(self._weights[:-1].sum(), 12)) in USUAL_LEVELS:
             raise ValueError(
                 f"weights sum to {total:g}, so they look like levels. They are shares of the "
                 f"level: divide each by {total:g}, and compare the adjusted p-values with that."
             )
-
-    def _read(self, weights: Mapping[str, float], transitions: Any) -> "Graph":
-        self._names = list(keyed(weights, "weights")[0])
-        if len(set(self._names)) < len(self._names):
-            raise ValueError("weights: a name appears more than once.")
-        self._weights = _shares(weights, self._names, "weights")
-        transitions = {} if transitions is None else transitions
-        if hasattr(transitions, "columns"):
+        if transitions is None:
+            transitions = {}
+        elif hasattr(transitions, "to_dict"):
             transitions = transitions.to_dict("index")
         if not isinstance(transitions, Mapping):
             raise TypeError("transitions must be a dict of dicts, such as {'H1': {'H2': 1}}.")
@@ -106,7 +95,6 @@ class Graph:
             if rows[i][i]:
                 raise ValueError(f"transitions: {name!r} cannot pass its share to itself.")
         self._arrows = np.array(rows)  # the last column is what nobody inherits
-        return self
 
     @classmethod
     def fixed_sequence(cls, names: Iterable[str]) -> "Graph":
@@ -142,16 +130,22 @@ class Graph:
     def without(self, *rejected: str) -> "Graph":
         """The plan that is left once these are rejected. Its weights test their intersection."""
         self._check_known(rejected, "rejected")
-        weights, arrows = self._weights, self._arrows
-        for name in rejected:
-            weights, arrows = _pass_on(weights, arrows, self._names.index(name))
-        kept = {name: i for i, name in enumerate(self._names) if name not in rejected}
-        if not kept:
+        if set(rejected) == set(self._names):
             raise ValueError("rejected: that leaves no hypothesis in the graph.")
-        return Graph.__new__(Graph)._read(  # what is left may sum to anything
-            {name: min(weights[i], 1) for name, i in kept.items()},
-            {name: {to: arrows[i, j] for to, j in kept.items()} for name, i in kept.items()},
-        )
+        return reduce(Graph._passing_on, dict.fromkeys(rejected), self)
+
+    def _passing_on(self, name: str) -> "Graph":
+        """Remove one hypothesis. Its weight follows its arrows, and so does any arrow into it."""
+        j, left = self._names.index(name), copy.copy(self)
+        left._names = self._names[:j] + self._names[j + 1 :]
+        left._weights = np.delete(self._weights + self._weights[j] * self._arrows[j], j).clip(max=1)
+        arrows = self._arrows + np.outer(self._arrows[:, j], self._arrows[j])
+        arrows = np.delete(np.delete(arrows, j, axis=0), j, axis=1)
+        np.fill_diagonal(arrows, 0)
+        # Each row now sums to 1 minus its loop through j. Adding it up keeps tiny arrows accurate.
+        arrows[arrows.sum(axis=1) == 0, -1] = 1
+        left._arrows = arrows / arrows.sum(axis=1, keepdims=True)
+        return left
 
     def adjust(self, p_values: "Mapping[str, float] | pd.Series") -> "pd.Series":
         """For each hypothesis, the smallest overall level at which the plan rejects it.
@@ -169,14 +163,12 @@ class Graph:
         self._check_known(keys := list(given), "p_values")
         if odd := [name for name in self._names if keys.count(name) != 1]:
             raise ValueError(f"p_values must have one value for {odd[0]!r}.")
-        p = values[[keys.index(name) for name in self._names]]
-        adjusted, level = dict.fromkeys(keys, 1.0), 0.0
-        weights, arrows = self._weights, self._arrows
-        while (funded := np.flatnonzero(weights[:-1])).size:
-            j = funded[(p[funded] / weights[funded]).argmin()]
-            level = max(level, p[j] / min(weights[j], 1))
-            adjusted[self._names[j]] = min(float(as_decimals(np.array(level))), 1.0)
-            weights, arrows = _pass_on(weights, arrows, j)
+        p = dict(zip(keys, values, strict=True))
+        adjusted, level, plan = dict.fromkeys(keys, 1.0), 0.0, self
+        while needed := {name: p[name] / weight for name, weight in plan.weights.items() if weight}:
+            first = min(needed, key=needed.__getitem__)
+            level, plan = max(level, needed[first]), plan._passing_on(first)
+            adjusted[first] = min(float(as_decimals(np.array(level))), 1.0)
         result = pd.Series(adjusted, name="adjusted").rename_axis("hypothesis")
         result.attrs = getattr(p_values, "attrs", {})
         return result

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from .._logic.convex import Piece
 from .._logic.formulas import Constraint, Row
 from .._logic.intersections import as_pairs, intersections
 from .._numerics import Array, Positions
@@ -28,21 +29,16 @@ from . import partitions
 from .families import close, step_down
 
 
-def _is_one_row(hypothesis: Hypothesis) -> bool:
-    formula = hypothesis.local.formula
-    return isinstance(formula, Constraint) and any(formula.row[:-1])
+def _rows(hypothesis: Hypothesis, law: Wald) -> list[tuple[Row, bool, bool] | None]:
+    """What `TTests` needs of each convex part, or None for one that is not about one quantity."""
+    if isinstance(only := hypothesis.formula, Constraint) and any(only.row[:-1]):
+        return [(only.row, only.relation == "=", False)]
 
+    def nearer_end(part: Piece) -> tuple[Row, bool, bool]:
+        row = min(part.equations + part.inequalities, key=law.below_zero)
+        return row, not part.is_one_sided, len(part.inequalities) == 2
 
-def _rows(hypothesis: Hypothesis, law: Wald) -> list[tuple[Row, bool] | None]:
-    """For each convex part about one quantity, the row that decides, and if it is two-sided."""
-    if isinstance(only := hypothesis.formula, Constraint) and _is_one_row(hypothesis):
-        return [(only.row, only.relation == "=")]
-    return [
-        (min(part.equations + part.inequalities, key=law.below_zero), not part.is_one_sided)
-        if part.rank == 1
-        else None
-        for part in hypothesis.pieces
-    ]
+    return [nearer_end(part) if part.rank == 1 else None for part in hypothesis.pieces]
 
 
 class LocalTest(ABC):
@@ -63,8 +59,8 @@ class LocalTest(ABC):
         found = [(i, *row) for i, own in enumerate(parts) for row in own if row]
         self.tests, self.owners, self.place = None, np.zeros(0, int), np.full(len(family), -1)
         if found and isinstance(law, Wald):
-            owners, rows, two_sided = zip(*found, strict=True)
-            self.tests, self.owners = TTests(law, rows, two_sided), np.array(owners)
+            owners, *columns = zip(*found, strict=True)
+            self.tests, self.owners = TTests(law, *columns), np.array(owners)
             self.place[self.owners] = range(len(owners))
             self.place[[len(own) != 1 for own in parts]] = -1
 
@@ -107,9 +103,7 @@ class LocalTest(ABC):
         sampling_law_of(self.model)
         plain = self.tests.p_values(self.tests.own_df) if self.tests else np.zeros(0)
         members = progress(list(zip(self.family, self.place, strict=True)), "Testing hypotheses")
-        return np.array(
-            [plain[k] if k >= 0 and _is_one_row(h) else p_value(self.model, h) for h, k in members]
-        )
+        return np.array([plain[k] if k >= 0 else p_value(self.model, h) for h, k in members])
 
     @cached_property
     def safe_p_values(self) -> Array:

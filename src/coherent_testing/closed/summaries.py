@@ -15,9 +15,10 @@ from .._labels import labelled, read_values
 from .._logic.formulas import (
     Constraint,
     Local,
+    Row,
     all_of,
-    constraints_in,
     opposite,
+    rows_in,
     support,
     whole_numbers,
 )
@@ -257,12 +258,12 @@ def quantity_of(hypothesis: Hypothesis) -> Quantity | None:
     flat, parts = hypothesis.space.flat, hypothesis.pieces
     about = {flat.direction(row) for part in parts for row in part.equations + part.inequalities}
     written = _written(hypothesis)
-    rows = [[*map(Fraction, c.row[:-1])] for c in constraints_in(hypothesis.formula)]
+    rows: list[Sequence[Fraction | int]] = [row[:-1] for row in rows_in(hypothesis.formula)]
     for coefficients in ([written] if written else []) + rows:
         row = whole_numbers([*coefficients, 0])
         rising = flat.direction(row)
         if about and about <= {rising, opposite(rising)}:
-            unit = max(map(abs, coefficients)) / max(map(abs, row))
+            unit = Fraction(coefficients[support(row)[0]], row[support(row)[0]])
             both = len(parts) > 1 or not parts[0].is_one_sided
             is_ceiling = rising in about
             sides = both or is_ceiling, both or not is_ceiling
@@ -270,7 +271,7 @@ def quantity_of(hypothesis: Hypothesis) -> Quantity | None:
     return None
 
 
-def _written(hypothesis: Hypothesis) -> list[Fraction] | None:
+def _written(hypothesis: Hypothesis) -> list[Fraction | int] | None:
     """The coefficients of its first comparison, left minus right, or of what is between bars."""
     try:
         left, right = first_compared(hypothesis.text, hypothesis.space.vocabulary)
@@ -281,15 +282,18 @@ def _written(hypothesis: Hypothesis) -> list[Fraction] | None:
         terms = dict(bars[0])
     if any(isinstance(term, str) for term in terms.keys() - {CONSTANT}):
         return None
-    return [Fraction(terms.get(i, 0)) for i in range(hypothesis.space.size)]
+    return [terms.get(i, 0) for i in range(hypothesis.space.size)]
 
 
 def _allows(hypothesis: Hypothesis, quantity: Quantity, low: float, high: float) -> bool:
     """Whether the hypothesis can hold with the quantity within the bounds that it asks for."""
-    scaled = [entry * quantity.unit for entry in quantity.row[:-1]]
-    walls = [opposite(whole_numbers([*scaled, -low]))] if quantity.needs_low else []
-    walls += [whole_numbers([*scaled, -high])] if quantity.needs_high else []
-    within = [Constraint(wall, "<=") for wall in walls]
+
+    def at_most(row: Row, limit: float) -> Constraint:
+        top, bottom = (Fraction(limit) / quantity.unit).as_integer_ratio()
+        return Constraint((*[bottom * entry for entry in row[:-1]], -top), "<=")
+
+    within = [at_most(opposite(quantity.row), -low)] if quantity.needs_low else []
+    within += [at_most(quantity.row, high)] if quantity.needs_high else []
     space = hypothesis.space
     return satisfiable(all_of([space.formula, hypothesis.formula, *within]), space.size)
 
@@ -414,7 +418,7 @@ def _why_rejected(
         ),
         "these intervals are more cautious than the tests": test.tests is None,
     }
-    if any(c.row[-1] for h in puzzling for c in constraints_in(h.formula)):
+    if any(row[-1] for h in puzzling for row in rows_in(h.formula)):
         null = "a null value"
     why = "; ".join(cause for cause, applies in causes.items() if applies) or "the methods differ"
     one = len(puzzling) == 1

@@ -12,7 +12,7 @@ import pandas as pd
 from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 from scipy import linalg
 
-from ..._inputs import as_pandas, by_label, is_many, label, numbers
+from ..._inputs import as_pandas, by_label, is_many, numbers
 from ..._numerics import Array
 from ...hypotheses import Space
 from .paired import Hotelling, PairedNormal
@@ -94,14 +94,14 @@ def _samples(
     elif isinstance(groups, pd.DataFrame) and paired is None:
         groups = _long(groups, *_label_and_value(groups), paired)
     elif isinstance(groups, pd.DataFrame):
-        return {name: _sample(c[~_blank(c)], name) for name, c in _named(_wide(groups)).items()}
+        groups = {name: column[~_blank(column)] for name, column in _named(_wide(groups)).items()}
     elif isinstance(groups, np.ndarray) and groups.ndim == 2:
         raise ValueError(
             "groups is a two-dimensional array a, whose groups may be its rows or its columns. "
             "Pass list(a) for a row a group, or list(a.T) for a column a group. If a row is one "
             "subject, pass paired=True."
         )
-    return {name: _sample(values, name) for name, values in _named(groups).items()}
+    return {name: numbers(values, f"group '{name}'") for name, values in _named(groups).items()}
 
 
 def _named(groups: Any) -> dict[str, Any]:
@@ -129,12 +129,6 @@ def _keys_and_samples(groups: Any) -> Iterable[tuple[Any, Any]]:
     if isinstance(groups, SeriesGroupBy):
         if unlabelled := int(groups.ngroup().isna().sum()):
             raise ValueError(f"groups: the group label is missing in {unlabelled} rows.")
-        # A category with no rows is absent from the iteration, but not from the sizes.
-        sizes = groups.size()
-        if sizes.ndim > 1:  # from as_index=False
-            sizes = sizes.set_index(list(sizes.columns[:-1])).iloc[:, 0]
-        if empty := [key for key, size in sizes.items() if size == 0]:
-            raise ValueError(f"groups: group '{label(empty[0])}' is empty.")
         return list(groups)
     if hasattr(groups, "items"):
         return list(groups.items())
@@ -148,16 +142,6 @@ def _keys_and_samples(groups: Any) -> Iterable[tuple[Any, Any]]:
 def _check_count(count: int) -> None:
     if count > MAX_GROUPS:
         raise ValueError(f"groups has {count:,} groups, past the limit of {MAX_GROUPS:,}.")
-
-
-def _sample(values: Any, name: str) -> Array:
-    try:
-        return numbers(values, f"group '{name}'")
-    except ValueError as fault:
-        if not str(fault).endswith("is missing."):
-            raise
-        remedy = "Fill it in or, if its absence cannot bias the mean, drop it with dropna()."
-        raise ValueError(f"{fault} {remedy}") from None
 
 
 def _is_text(column: pd.Series) -> bool:

@@ -21,18 +21,27 @@ BONFERRONI = "by Bonferroni's bound"
 
 
 class TTests:
-    """The tests that some rows are zero or, where not `two_sided`, at most zero.
+    """The tests that some rows are at most zero or, where they are `two_sided`, zero.
+
+    A two-sided row may be the nearer end of a range, within which nothing counts against it.
 
     `df` is what the law allows each row among the others. Unless the statistics are multivariate
     t, their normal scores are taken to be jointly normal, with the estimated correlations.
     """
 
-    def __init__(self, law: Wald, rows: Sequence[Row], two_sided: Sequence[bool]) -> None:
+    def __init__(
+        self,
+        law: Wald,
+        rows: Sequence[Row],
+        two_sided: Sequence[bool],
+        of_range: Sequence[bool] | bool = False,
+    ) -> None:
         self.law, self.two_sided = law, np.array(two_sided)
         self._contrasts = law.contrasts(rows)
         self.weights, self.values, self.errors, self.own_df, self.loadings = self._contrasts
         self.t = self.values / self.errors
-        self.excess = np.where(self.two_sided, np.abs(self.t), self.t)  # large values reject
+        distance = np.where(of_range, self.t.clip(0), np.abs(self.t))
+        self.excess = np.where(self.two_sided, distance, self.t)  # large values reject
         self.common_df = float(law.df) if law.has_one_scale else math.inf
         # Rows that differ only in their constant, units or sign have one number in `_directions`.
         self._signs = np.sign(self.weights[range(len(rows)), (self.weights != 0).argmax(axis=1)])

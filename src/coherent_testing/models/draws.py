@@ -87,8 +87,12 @@ def _is_xarray(values: Any) -> bool:
 def _read_draws(variables: dict[str, Any], chains: bool | None) -> tuple[list[str], Array]:
     """The name of each scalar parameter, and a table with a row a draw."""
     plain = {name: _numeric(v, name) for name, v in variables.items() if not _is_xarray(v)}
-    if chains is None and len(shapes := {array.shape[:2] for array in plain.values()}) == 1:
-        _refuse_two_axes(shapes.pop())
+    starts = {array.shape[:2] for array in plain.values()}
+    if chains is None and len(starts) == 1 and len(shared := starts.pop()) == 2:
+        raise ValueError(
+            f"draws: the axes {shared} could be chains and draws, or draws and the entries of a "
+            "vector. Write Draws(draws, chains=True) for the first, or chains=False for the second."
+        )
     leading, columns, names = {}, [], []
     for name, values in variables.items():
         if name in plain:
@@ -107,14 +111,6 @@ def _read_draws(variables: dict[str, Any], chains: bool | None) -> tuple[list[st
         names += [f"{name}[{entry}]" if labels else name for entry in entries]
         columns.append(array.reshape(-1, len(entries)))
     return names, np.asfortranarray(np.hstack(columns))
-
-
-def _refuse_two_axes(shape: tuple[int, ...]) -> None:
-    if len(shape) == 2:
-        raise ValueError(
-            f"draws: the axes {shape} could be chains and draws, or draws and the entries of a "
-            "vector. Write Draws(draws, chains=True) for the first, or chains=False for the second."
-        )
 
 
 def _from_xarray(values: Any, name: str) -> tuple[Array, int, list[Sequence[Any]]]:

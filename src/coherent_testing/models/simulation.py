@@ -90,26 +90,29 @@ class Sample(Continuum):
         return float(counts.min(initial=self.count))
 
     def bounded_probability(self, hypothesis: Hypothesis) -> Bounded:
-        inside = self.contains(hypothesis)
-        if inside.all() and not self.allows(~hypothesis):
-            return Bounded.exactly(1.0)
-        if inside.sum() < self.fewest and (known := self.rare_probability(hypothesis)) is not None:
-            # The cap keeps a set from passing a wider one whose probability is a share of draws.
-            return Bounded.exactly(min(known, self.fewest / self.count))
-        return _clopper_pearson(float(inside.mean()), self.effective_count(inside, hypothesis))
+        return self._share(hypothesis)[0]
 
     def precise_probability(self, hypothesis: Hypothesis) -> float:
-        share, low, high = self.bounded_probability(hypothesis)
-        inside = self.contains(hypothesis)
-        worth = round(share * self.effective_count(inside, hypothesis))
-        if low < high and worth < self.fewest:
+        (share, _, high), worth = self._share(hypothesis)
+        if worth < self.fewest:
             text = textwrap.shorten(str(hypothesis), 120, placeholder=" ...")
             raise Unsupported(
-                f"{text!r} holds {inside.sum():,} of the {self.count:,} posterior draws, worth "
-                f"{worth} independent ones, and odds need {self.fewest}. Its probability is below "
-                f"about {high:.1g}. {self.remedy}"
+                f"{text!r} holds {share * self.count:,.0f} of the {self.count:,} posterior draws, "
+                f"worth {worth} independent ones, and odds need {self.fewest}. Its probability is "
+                f"below about {high:.1g}. {self.remedy}"
             )
         return share
+
+    def _share(self, hypothesis: Hypothesis) -> tuple[Bounded, float]:
+        """Its probability, and how many independent draws within it that is worth."""
+        inside = self.contains(hypothesis)
+        if inside.all() and not self.allows(~hypothesis):
+            return Bounded.exactly(1.0), math.inf
+        if inside.sum() < self.fewest and (known := self.rare_probability(hypothesis)) is not None:
+            # The cap keeps a set from passing a wider one whose probability is a share of draws.
+            return Bounded.exactly(min(known, self.fewest / self.count)), math.inf
+        share, count = float(inside.mean()), self.effective_count(inside, hypothesis)
+        return _clopper_pearson(share, count), round(share * count)
 
     def beyond(self, draws: Array) -> Array:
         """Points that lie further out than the draws: extremes, and others, pushed outwards."""

@@ -69,12 +69,12 @@ class Discrete(Model):
             raise TypeError("likelihood must be a dict or Series from states to numbers.")
         if len(likelihood) > MAX_STATES:
             raise ValueError(f"likelihood has more than {MAX_STATES:,} states, the limit.")
-        states, values = keyed(likelihood, "likelihood")
-        self.space = FiniteSpace(name, states)
-        for bad in np.flatnonzero(np.isposinf(values) | ((values < 0) & (not log)))[:1].tolist():
+        _, values = keyed(likelihood, "likelihood")
+        self.space = FiniteSpace(name, _states_in(likelihood))
+        if (bad := np.flatnonzero(np.isposinf(values) | ((values < 0) & (not log)))).size:
             raise ValueError(
-                f"likelihood: the value for '{states[bad]}' is {values[bad]:g}. It "
-                "must be finite and not negative; for logarithms, pass log=True."
+                f"likelihood: the value for '{self.space.states[bad[0]]}' is {values[bad[0]]:g}. "
+                "It must be finite and not negative; for logarithms, pass log=True."
             )
         weights = _read_prior(prior, self.space)
         with np.errstate(divide="ignore"):
@@ -112,6 +112,12 @@ class Discrete(Model):
         return f"Discrete\n{self.to_frame()}"
 
 
+def _states_in(table: Any) -> Any:
+    """The keys of a dict or Series. Iterating would widen a single-precision 0.3 to 0.30000001."""
+    keys = table.keys()
+    return np.asarray(keys) if getattr(keys, "dtype", None) == np.float32 else keys
+
+
 def _read_prior(prior: Any, space: "FiniteSpace") -> Array:
     count = len(space.states)
     if prior is None:
@@ -120,7 +126,7 @@ def _read_prior(prior: Any, space: "FiniteSpace") -> Array:
     if len(weights) != count:
         raise ValueError(f"prior has {len(weights)} values, but likelihood has {count} states.")
     if hasattr(prior, "items"):
-        found = {space.position(state): i for i, (state, _) in enumerate(prior.items())}
+        found = {space.position(state): i for i, state in enumerate(_states_in(prior))}
         if missing := [state for i, state in enumerate(space.states) if i not in found]:
             raise ValueError(f"prior has no value for the state '{missing[0]}'.")
         weights = weights[[found[i] for i in range(count)]]

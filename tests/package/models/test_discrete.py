@@ -83,6 +83,11 @@ def test_a_grid_means_its_round_numbers(grid):
         assert model.hypothesis({grid[i + 10]}) == model.hypothesis(f"theta = {i / 10}")
 
 
+def test_a_grid_in_single_precision_means_its_round_numbers_too():
+    shares = pd.Series(0.1, index=np.arange(10, dtype=np.float32) / 10)
+    assert ct.posterior_probability(ct.Discrete(shares, shares), "theta <= 0.3") == approx(0.4)
+
+
 def test_a_thousand_states_with_a_likelihood_too_small_for_floats():
     grid = (np.arange(1000) + 0.5) / 1000
     logs = 3000 * np.log(grid) + 2000 * np.log1p(-grid)

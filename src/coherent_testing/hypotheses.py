@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from ._inputs import is_many
-from ._logic.formulas import AllOf, all_of, any_of, inside, negation
+from ._logic.formulas import AllOf, all_of, any_of, as_point, holds, inside, negation
 from ._logic.intersections import intersections
-from ._logic.names import Groups
+from ._logic.names import Groups, Vocabulary, quote
 from ._logic.parser import names_in, parse
-from ._logic.regions import Ambient, Region
+from ._logic.regions import Ambient, Region, exact
+from ._logic.solver import implies, satisfiable
 from ._numerics import Mask
 
 
@@ -50,8 +51,18 @@ class Space(Ambient):
         groups: Groups | None = None,
         log_scale: bool = False,
     ) -> None:
-        listed = len(names) == 1 and is_many(names[0])
-        super().__init__(names[0] if listed else names, where, groups, log_scale)
+        listed = names[0] if len(names) == 1 and is_many(names[0]) else names
+        super().__init__(tuple(str(name).strip() for name in listed), AllOf(()))
+        self.vocabulary = Vocabulary(self.names, groups, log_scale)
+        self.where, self.groups, self.log_scale = where, self.vocabulary.groups, log_scale
+        if not self.names:
+            raise ValueError("names: a space needs at least one parameter.")
+        if not isinstance(where, str | None):
+            raise TypeError(f"where must be text such as 'rate > 0', not {where!r}.")
+        if where is not None:
+            self.formula = parse(where, self.vocabulary).among(range(self.size))
+            if not satisfiable(self.formula, self.size):
+                raise ValueError(f"where: no parameter values satisfy {where!r}.")
 
     def hypothesis(self, statement: "HypothesisLike", *, name: str | None = None) -> "Hypothesis":
         """The subset on which a statement is true. Reports show `name`, if there is one."""
@@ -62,7 +73,7 @@ class Space(Ambient):
             given = Hypothesis(given, AllOf(()), "the whole space")
         if not isinstance(given, Hypothesis):
             raise TypeError(f"hypothesis must be text such as 'a = b', not {given!r}.")
-        if given.space != self:
+        if given.space is not self and given.space != self:
             raise ValueError(
                 f"The hypothesis {str(given)!r} belongs to {given.space!r}, not to {self!r}. "
                 "Pass it as text, or make it from this space."
@@ -77,7 +88,10 @@ class Space(Ambient):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Space):
             return NotImplemented
-        return self is other or self._has_same_points(other)
+        own, others = self.formula, other.formula
+        return (self.names, self.log_scale) == (other.names, other.log_scale) and (
+            own == others or implies(own, others, self.size) and implies(others, own, self.size)
+        )
 
     def __hash__(self) -> int:
         return hash(self.names)
@@ -160,7 +174,17 @@ class Hypothesis(Region):
         )
 
     def __contains__(self, point: Mapping[str, Any]) -> bool:
-        return self._has_point(point)
+        if not hasattr(point, "items"):
+            raise TypeError(f"point must map each parameter to a value, not be {point!r}.")
+        space = self.space
+        try:
+            values = {space.vocabulary.position(str(k)): exact(v, k) for k, v in point.items()}
+        except LookupError as unknown:
+            raise ValueError(f"point: {unknown}") from None
+        if missing := [name for i, name in enumerate(space.names) if i not in values]:
+            raise ValueError(f"point has no value for {', '.join(map(quote, missing))}.")
+        located = as_point(values[i] for i in range(space.size))
+        return holds(space.formula, located) and holds(self.formula, located)
 
     def __str__(self) -> str:
         return self.name or self.text

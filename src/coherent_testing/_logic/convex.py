@@ -1,11 +1,11 @@
 """Convex pieces, on which optimisation and p-values are straightforward.
 
-`Cutter` cuts a formula into pieces, and `merge` makes them as few and as large as it can.
+`cut` cuts a formula into pieces, and `merge` makes them as few and as large as it can.
 """
 
 import math
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -21,16 +21,17 @@ from .formulas import (
     Row,
     all_of,
     as_point,
-    conjuncts,
     dot,
     holds,
     negation,
     opposite,
+    rewritten,
     support,
 )
 from .solver import implies, repeatable_solution, satisfiable, solution
 
 Conjunction = tuple[Constraint, ...]
+End = Fraction | float  # of an interval, and perhaps infinite
 
 
 @dataclass(frozen=True)
@@ -90,68 +91,59 @@ class Piece:
         return implies(self.formula, constraint, self.flat.size)
 
     @cached_property
+    def inner_point(self) -> Point:
+        """A point of the piece that is on no wall, and always the same: optimisers start here."""
+        inner = _room(self.walls, self.flat.size, repeatable=True)
+        assert inner is not None  # convex_piece left only walls that allow one
+        return as_point(self.flat.point([Fraction(inner[i], inner[-1]) for i in self.flat.free]))
+
+    @cached_property
     def generic_point(self) -> Point:
         """A point of the piece that is on no wall, and is unlikely to be special in any way."""
-        rng = random.Random(0)
-        step = [rng.randrange(-(10**6), 10**6) for _ in range(self.flat.size)]
-        if not self.walls:
-            return as_point(self.flat.point([step[i] for i in self.flat.free]))
-        inner = self._inside(solution)  # it only refutes, so any will do
-        # A wall's value changes by at most this much a unit step, so half of that is safe.
-        length = min(
-            Fraction(-dot(wall, inner), 2 * inner[-1] * 10**6 * sum(map(abs, wall[:-1])))
-            for wall in self.walls
-        )
-        moved = [Fraction(inner[i], inner[-1]) + length * step[i] for i in self.flat.free]
+        inner = _room(self.walls, self.flat.size)
+        assert inner is not None
+        # No wall is reached by moving each coordinate less than this far.
+        gaps = [Fraction(-dot(w, inner), inner[-1] * sum(map(abs, w[:-1]))) for w in self.walls]
+        step, rng = min(gaps, default=Fraction(1)) / 10**6, random.Random(0)
+        moved = [
+            Fraction(inner[i], inner[-1]) + step * rng.randrange(1, 10**6) for i in self.flat.free
+        ]
         return as_point(self.flat.point(moved))
 
     @cached_property
-    def inner_point(self) -> Point:
-        """A point of the piece that is on no wall, and always the same: optimisers start here."""
-        return self._inside(repeatable_solution)
-
-    def _inside(self, solve: Callable[[Formula, int], Point | None]) -> Point:
-        inner = _easy_point(self.walls, self.flat.size)
-        inner = inner or solve(_below_zero(self.walls, strictly=True), self.flat.size)
-        assert inner is not None  # convex_piece left only walls that allow one
-        return as_point(self.flat.point([Fraction(inner[i], inner[-1]) for i in self.flat.free]))
+    def reach(self) -> list[tuple[End, End]]:
+        """How far each axis runs within the walls. In a table of shares it ends at two corners."""
+        return [_ends(self.walls, axis) for axis in range(self.flat.size)]
 
 
 def _below_zero(rows: Iterable[Row], *, strictly: bool) -> Formula:
     return AllOf(tuple(Constraint(row, "<" if strictly else "<=") for row in rows))
 
 
-def _easy_point(walls: Sequence[Row], size: int) -> Point | None:
-    """A point strictly within some walls, if they are a single one or make a box with room."""
-    if len(walls) == 1:
-        just_inside = Flat(size).cut([(*walls[0][:-1], walls[0][-1] + 1)])
-        return as_point(just_inside.point([0] * (size - 1))) if just_inside else None
-    lows: dict[int, Fraction] = {}
-    highs: dict[int, Fraction] = {}
+def _ends(walls: Iterable[Row], axis: int) -> tuple[End, End]:
+    """Where the nearest walls cross an axis, below and above."""
+    ends = [(wall[axis] > 0, Fraction(-wall[-1], wall[axis])) for wall in walls if wall[axis]]
+    low = max((end for is_upper, end in ends if not is_upper), default=-math.inf)
+    high = min((end for is_upper, end in ends if is_upper), default=math.inf)
+    return low, high
+
+
+def _middle(low: End, high: End) -> End:
+    if low == -math.inf:
+        return min(high - 1, 0)
+    return low + 1 if high == math.inf else (low + high) / 2
+
+
+def _room(walls: Sequence[Row], size: int, *, repeatable: bool = False) -> Point | None:
+    """A point strictly within the walls. If they are parallel or make a box, z3 is not asked."""
+    by_first_axis: list[list[Row]] = [[] for _ in range(size)]
     for wall in walls:
-        i, *others = support(wall[:-1])
-        if others:
-            return None
-        end = Fraction(-wall[-1], wall[i])
-        if wall[i] > 0:
-            highs[i] = min(end, highs.get(i, end))
-        else:
-            lows[i] = max(end, lows.get(i, end))
-    point = [Fraction(0)] * size
-    for i in lows.keys() | highs.keys():
-        low = lows[i] if i in lows else highs[i] - 2
-        high = highs.get(i, low + 2)
-        if low >= high:
-            return None
-        point[i] = (low + high) / 2
-    return as_point(point)
-
-
-def _has_room(walls: Sequence[Row], size: int) -> bool:
-    """Whether some point is strictly within the walls. Half-spaces and margins need no solver."""
-    if len(walls) < 2 or all(wall[-1] < 0 for wall in walls) or _easy_point(walls, size):
-        return True
-    return satisfiable(_below_zero(walls, strictly=True), size)
+        by_first_axis[support(wall)[0]].append(wall)
+    middle = as_point(_middle(*_ends(some, axis)) for axis, some in enumerate(by_first_axis))
+    inside = _below_zero(walls, strictly=True)
+    if holds(inside, middle):
+        return middle
+    return repeatable_solution(inside, size) if repeatable else solution(inside, size)
 
 
 def convex_piece(
@@ -165,7 +157,7 @@ def convex_piece(
         if not all(any(c.row[:-1]) or c.admits(c.row[-1]) for c in reduced):
             return None
         walls = tuple(dict.fromkeys(c.row for c in reduced if any(c.row[:-1])))
-        if _has_room(walls, size):
+        if len(walls) < 2 or _room(walls, size):
             return Piece(constraints, background, flat, walls, within or Flat(size))
         # There is no room inside: the piece is empty, or some walls are equations in disguise.
         closure = _below_zero(walls, strictly=False)
@@ -178,15 +170,13 @@ def convex_piece(
 def has_volume(formula: Formula, background: Conjunction, flat: Flat) -> bool:
     """Whether the formula holds throughout some ball within a space that spans this flat."""
 
-    def opened(part: Formula) -> Formula:
-        if not isinstance(part, Constraint):
-            return type(part)(tuple(map(opened, part.parts)))
+    def opened(part: Constraint) -> Formula:
         row = flat.reduce(part.row)
         if not any(row[:-1]):
             return AllOf(()) if part.admits(row[-1]) else AnyOf(())
         return AnyOf(()) if part.relation == "=" else Constraint(row, "<")
 
-    return satisfiable(opened(all_of([*background, formula])), flat.size)
+    return satisfiable(rewritten(all_of([*background, formula]), opened), flat.size)
 
 
 def interval(piece: Piece, parameter: int = 0) -> tuple[float, float]:
@@ -194,9 +184,7 @@ def interval(piece: Piece, parameter: int = 0) -> tuple[float, float]:
     if piece.flat.dimension == 0:
         value = float(piece.flat.point([])[parameter])
         return value, value
-    ends = [(wall[0] > 0, Fraction(-wall[-1], wall[0])) for wall in piece.walls]
-    low = max((end for is_upper, end in ends if not is_upper), default=-math.inf)
-    high = min((end for is_upper, end in ends if is_upper), default=math.inf)
+    low, high = _ends(piece.walls, 0)
     return (float(1 - high), float(1 - low)) if parameter else (float(low), float(high))
 
 
@@ -211,70 +199,49 @@ PRUNE_ABOVE = 16
 TOO_MANY_PIECES = f"The hypothesis has more than {MAX_PIECES} convex pieces, the limit."
 
 
-class Cutter:
-    """Cuts pieces out of `whole`, the piece that is all of a convex space."""
+def cut(whole: Piece, formula: Formula) -> list[Piece]:
+    """Convex pieces whose union is the formula's set, within the piece that is a whole space."""
+    found = (
+        _half_space(whole, option)
+        or convex_piece(option, whole.background, whole.flat.size, whole.flat)
+        for option in dict.fromkeys(_conjunctions(whole, formula))
+    )
+    return [piece for piece in found if piece]
 
-    def __init__(self, whole: Piece) -> None:
-        self.whole, self.background, self.size = whole, whole.background, whole.flat.size
-        self.walls = frozenset(whole.walls)
 
-    def pieces(self, formula: Formula) -> list[Piece]:
-        """Convex pieces whose union is the formula's set."""
-        found = (
-            self.half_space(option)
-            or convex_piece(option, self.background, self.size, self.whole.flat)
-            for option in dict.fromkeys(self.conjunctions(formula))
-        )
-        return [piece for piece in found if piece]
+def _conjunctions(whole: Piece, formula: Formula) -> list[Conjunction]:
+    """The formula as an "or" of "and"s."""
+    if isinstance(formula, Constraint):
+        return [(formula,)]
+    if isinstance(formula, AnyOf):
+        return [option for part in formula.parts for option in _conjunctions(whole, part)]
+    unions = [part for part in formula.parts if not isinstance(part, Constraint)]
+    if len(unions) > MAX_PIECES:
+        raise ValueError(f"The hypothesis intersects more than {MAX_PIECES} unions, the limit.")
+    found = [tuple(part for part in formula.parts if isinstance(part, Constraint))]
+    for union in unions:
+        earlier, options, found = found, _conjunctions(whole, union), []
+        prune = len(earlier) * len(options) > PRUNE_ABOVE
+        for both in (first + second for first in earlier for second in options):
+            if not prune or satisfiable(AllOf(whole.background + both), whole.flat.size):
+                found.append(both)
+            if len(earlier) > 1 and len(found) > MAX_PIECES:
+                raise ValueError(TOO_MANY_PIECES)
+    return found
 
-    def conjunctions(self, formula: Formula) -> list[Conjunction]:
-        """The formula as an "or" of "and"s."""
-        if (constraints := conjuncts(formula)) is not None:
-            return [constraints]
-        assert not isinstance(formula, Constraint)
-        if isinstance(formula, AnyOf):
-            return [option for part in formula.parts for option in self.conjunctions(part)]
-        unions = [part for part in formula.parts if not isinstance(part, Constraint)]
-        if len(unions) > MAX_PIECES:
-            raise ValueError(f"The hypothesis intersects more than {MAX_PIECES} unions, the limit.")
-        found = [tuple(part for part in formula.parts if isinstance(part, Constraint))]
-        for options in map(self.conjunctions, unions):
-            prune = len(found) * len(options) > PRUNE_ABOVE
-            limit = MAX_PIECES if len(found) > 1 else math.inf
-            earlier, found = found, []
-            for both in (first + second for first in earlier for second in options):
-                if not prune or satisfiable(AllOf(self.background + both), self.size):
-                    found.append(both)
-                if len(found) > limit:
-                    raise ValueError(TOO_MANY_PIECES)
-        return found
 
-    @cached_property
-    def reach(self) -> dict[tuple[int, bool], Fraction] | None:
-        """How far each axis runs within the space, up (True) or down, if the origin is in it.
-
-        For a table of shares the ends of the axes are the corners.
-        """
-        if any(wall[-1] > 0 for wall in self.walls):
-            return None
-        ends: dict[tuple[int, bool], Fraction] = {}
-        for wall in self.walls:
-            for i in support(wall[:-1]):
-                axis, length = (i, wall[i] > 0), Fraction(-wall[-1], abs(wall[i]))
-                ends[axis] = min(length, ends.get(axis, length))
-        return ends
-
-    def half_space(self, constraints: Conjunction) -> Piece | None:
-        """The piece for a single inequality, if a point on an axis shows that it has volume."""
-        if len(constraints) != 1 or constraints[0].relation == "=" or self.reach is None:
-            return None
-        wall = self.whole.flat.reduce(constraints[0].row)
-        for i in support(wall[:-1]):
-            length = self.reach.get((i, wall[i] < 0))
-            if length is None or wall[-1] < abs(wall[i]) * length:
-                walls = self.whole.walls + (wall,) * (wall not in self.walls)
-                return Piece(constraints, self.background, self.whole.flat, walls, self.whole.flat)
+def _half_space(whole: Piece, constraints: Conjunction) -> Piece | None:
+    """The piece for a single inequality, if a point on an axis shows that it has volume."""
+    has_origin = all(wall[-1] <= 0 for wall in whole.walls)
+    if len(constraints) != 1 or constraints[0].relation == "=" or not has_origin:
         return None
+    wall = whole.flat.reduce(constraints[0].row)
+    for axis in support(wall[:-1]):
+        (low, high), crossing = whole.reach[axis], Fraction(-wall[-1], wall[axis])
+        if low < crossing if wall[axis] > 0 else crossing < high:
+            walls = whole.walls if wall in whole.walls else (*whole.walls, wall)
+            return Piece(constraints, whole.background, whole.flat, walls, whole.flat)
+    return None
 
 
 def _halves(piece: Piece) -> list[Constraint]:
@@ -341,23 +308,16 @@ def merge(pieces: Sequence[Piece], formula: Formula) -> list[Piece]:
 
 
 def outline(pieces: Sequence[Piece]) -> frozenset[object]:
-    """A summary that depends only on the union of the pieces, for use as a hash."""
+    """A summary that depends only on the union of the pieces, for use as a hash.
+
+    It holds the flats of the pieces of highest dimension, and the walls that all of those obey.
+    """
     dimension = max((piece.flat.dimension for piece in pieces), default=0)
     largest = [piece for piece in pieces if piece.flat.dimension == dimension]
-    flats = {piece.flat for piece in largest}
-    if len(flats) != 1:
-        return frozenset(flats)
-    if len(largest) == 1:
-        return frozenset([*flats, *largest[0].inequalities])
-    # Describe the closure if it is convex, as the case above does.
-    (flat,) = flats
-    on_flat = tuple(Constraint(row, "=") for row in flat.rows)
-    space = tuple(Constraint(c.row, "<=") for c in largest[0].background)
-    closures = [
-        Piece(on_flat + tuple(Constraint(w, "<=") for w in p.walls), space, flat, p.walls, flat)
-        for p in largest
+    outer = [
+        wall
+        for piece in largest
+        for wall in piece.inequalities
+        if all(other is piece or other.entails(Constraint(wall, "<=")) for other in largest)
     ]
-    if len(closures) > MAX_PIECES:
-        return frozenset(flats)
-    merged = merge(closures, AnyOf(tuple(piece.formula for piece in closures)))
-    return frozenset([flat, *(merged[0].inequalities if len(merged) == 1 else [])])
+    return frozenset([*(piece.flat for piece in largest), *outer])

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from itertools import compress
 from operator import mul
 from typing import Any, Literal, NamedTuple
@@ -140,14 +141,11 @@ def parameters_in(*rows: Row) -> list[int]:
     return sorted({i for row in rows for i in support(row[:-1])})
 
 
-def _moved(formula: Formula, moves: Mapping[int, int] | Sequence[int], size: int) -> Formula:
-    """The formula among `size` parameters, with coefficients moved from one position to another."""
-    if not isinstance(formula, Constraint):
-        return type(formula)(tuple([_moved(part, moves, size) for part in formula.parts]))
-    row = [0] * size + [formula.row[-1]]
-    for old in compress(range(len(formula.row) - 1), formula.row):
-        row[moves[old]] = formula.row[old]
-    return Constraint(tuple(row), formula.relation)
+def rewritten(formula: Formula, change: Callable[[Constraint], Formula]) -> Formula:
+    """The formula with something else in the place of each constraint."""
+    if isinstance(formula, Constraint):
+        return change(formula)
+    return type(formula)(tuple([rewritten(part, change) for part in formula.parts]))
 
 
 @dataclass(frozen=True)
@@ -160,17 +158,25 @@ class Local:
     @classmethod
     def of(cls, formula: Formula) -> "Local":
         used = parameters_in(*rows_in(formula)) or [0]
-        return cls(tuple(used), _moved(formula, {old: i for i, old in enumerate(used)}, len(used)))
 
-    def renumbered(self, parameters: Sequence[int]) -> "Local":
-        """The same in a space of only these parameters, given in rising order."""
-        return Local(tuple(bisect_left(parameters, p) for p in self.parameters), self.formula)
+        def narrowed(constraint: Constraint) -> Constraint:
+            return Constraint(tuple([constraint.row[i] for i in [*used, -1]]), constraint.relation)
+
+        return cls(tuple(used), rewritten(formula, narrowed))
 
     def among(self, parameters: Sequence[int]) -> Formula:
         """The formula with rows that cover these parameters, in rising order, and no fewer."""
         if len(parameters) == len(self.parameters):
             return self.formula
-        return _moved(self.formula, self.renumbered(parameters).parameters, len(parameters))
+        places = [bisect_left(parameters, own) for own in self.parameters]
+
+        def widened(constraint: Constraint) -> Constraint:
+            row = [0] * len(parameters) + [constraint.row[-1]]
+            for i in support(constraint.row[:-1]):
+                row[places[i]] = constraint.row[i]
+            return Constraint(tuple(row), constraint.relation)
+
+        return rewritten(self.formula, widened)
 
 
 Signs = NDArray[np.int8]
@@ -194,13 +200,10 @@ def satisfied(formula: Formula, signs_of: Callable[[Row], Signs], count: int) ->
     if isinstance(formula, Constraint):
         admitted = np.array([formula.admits(sign) for sign in (0, 1, -1)])
         return np.broadcast_to(admitted[signs_of(formula.row)], count)
-    every = isinstance(formula, AllOf)
-    found = np.full(count, every)
-    for part in formula.parts:
-        (np.logical_and if every else np.logical_or)(
-            found, satisfied(part, signs_of, count), out=found
-        )
-    return found
+    parts = (satisfied(part, signs_of, count) for part in formula.parts)
+    if isinstance(formula, AllOf):
+        return reduce(np.logical_and, parts, np.ones(count, dtype=bool))
+    return reduce(np.logical_or, parts, np.zeros(count, dtype=bool))
 
 
 def columns_of(points: Any, names: tuple[str, ...], needed: list[int]) -> tuple[Columns, int]:

@@ -12,18 +12,8 @@ import numpy as np
 from .._numerics import Mask, Positions
 from .._printing import progress
 from .flats import Flat, directions
-from .formulas import (
-    Constraint,
-    Row,
-    all_of,
-    conjuncts,
-    holds,
-    negation,
-    opposite,
-    rows_in,
-    unit_rows,
-)
-from .order import implications, separate
+from .formulas import Constraint, Row, all_of, conjuncts, holds, negation, rows_in, unit_rows
+from .order import TooMany, components, implications, restated, separate
 from .regions import Region
 from .solver import solution
 
@@ -36,10 +26,6 @@ TOO_LARGE = (
 Solutions = TypeVar("Solutions", bound=Hashable)
 R = TypeVar("R", bound=Region)
 Makers = tuple[int, ...]  # the positions of some members that make an intersection
-
-
-class TooMany(ValueError):
-    """The intersections are too many to list."""
 
 
 def _close(
@@ -62,6 +48,10 @@ def _close(
 
 def _meet_flats(first: Flat | None, second: Flat | None) -> Flat | None:
     return first and second and first.cut(second.rows)
+
+
+def _flat(equations: Region) -> Flat | None:
+    return equations.raw_pieces[0].flat if equations.raw_pieces else None
 
 
 def _is_equations(hypothesis: Region) -> bool:
@@ -129,7 +119,7 @@ def listed(
     if is_many and _independent_members(family, enough) == enough:
         raise TooMany(TOO_LARGE)
     if are_flats:  # they are compared without the solver, which is far faster
-        return _close([h.raw_pieces[0].flat if h.raw_pieces else None for h in family], _meet_flats)
+        return _close(list(map(_flat, family)), _meet_flats)
     return _close(_cells(family, most_cells), lambda first, second: first & second or None)
 
 
@@ -147,42 +137,27 @@ def _all_true(members: Sequence[R]) -> R:
 
 def is_closed(family: Sequence[Region]) -> bool:
     """Whether each intersection is empty or is a member."""
-    telling = [
-        some for _, some in separate(family) if not all(h.is_empty or h.is_whole for h in some)
-    ]
-    # A member that stood for the intersection of two unrelated ones would make them related.
-    return len(telling) < 2 and all(_holds_intersections(f, implications(f)) for f in telling)
-
-
-def _holds_intersections(family: Sequence[Region], order: Mask) -> bool:
-    narrower, breadth = order.T.copy(), order.sum(axis=0)
-
-    def flat_of(i: int) -> Flat | None:
-        pieces = family[i].raw_pieces if family[i].space.is_convex else []
-        return pieces[0].flat if len(pieces) == 1 and not pieces[0].walls else None
-
+    order = implications(family)
+    breadth = order.sum(axis=0)
     # It is enough to try members that are not themselves intersections of wider ones.
-    derived = np.zeros(len(family), dtype=bool)
+    derived = set()
     for i in np.argsort(-breadth, kind="stable").tolist():
-        if derived[i]:
-            continue
-        for j in np.flatnonzero(~order[i] & ~narrower[i]).tolist():
-            below = np.flatnonzero(narrower[i] & narrower[j])
-            k = below[breadth[below].argmax()] if below.size else None
-            first, second = flat_of(j), flat_of(i)
-            if first and second:
-                cut = first.cut(second.rows)
-                empty = cut is None
-                found = empty or k is not None and cut == flat_of(k)
-            else:
-                both = family[i].like(all_of([family[i].formula, family[j].formula]))
-                empty = both.is_empty
-                found = empty or k is not None and both <= family[k]
-            if not found:
+        for j in () if i in derived else np.flatnonzero(~order[i] & ~order[:, i]).tolist():
+            below = np.flatnonzero(order[:, i] & order[:, j])
+            widest = below[breadth[below].argmax()] if below.size else None
+            if not _meet_in(family[i], family[j], None if widest is None else family[widest]):
                 return False
-            if not empty:
-                derived[k] = True
+            derived.add(widest)
     return True
+
+
+def _meet_in(first: Region, second: Region, part: Region | None) -> bool:
+    """Whether two regions have no more in common than this part of both, or nothing if None."""
+    are_flats = all(_is_equations(h) for h in (first, second, part) if h is not None)
+    if are_flats and first.space.is_free:
+        return _meet_flats(_flat(first), _flat(second)) == (None if part is None else _flat(part))
+    both = first.like(all_of([first.formula, second.formula]))
+    return both.is_empty if part is None else both <= part
 
 
 MOST_GROUPS_LISTED = 8
@@ -200,28 +175,10 @@ class Block(NamedTuple):
     patterns: Mask | None
 
 
-def _equation(hypothesis: Region) -> Row | None:
-    """Its row over its own parameters, if it is a single equation that involves them all."""
-    formula = hypothesis.local.formula
-    if isinstance(formula, Constraint) and formula.relation == "=" and all(formula.row[:-1]):
-        return max(formula.row, opposite(formula.row))
-    return None
-
-
 def are_unrelated(family: Sequence[Region]) -> bool:
     """Whether each member is one comparison of parameters that are free and are in no other."""
     parameters = [i for h in family for i in h.local.parameters]
-    return (
-        family[0].space.is_free
-        and len(set(parameters)) == len(parameters)
-        and all(isinstance(f := h.local.formula, Constraint) and any(f.row[:-1]) for h in family)
-    )
-
-
-def are_distinct_planes(family: Sequence[Region]) -> bool:
-    """Whether the members are different equations in a free space, so that none implies another."""
-    planes = {(h.local.parameters, row) for h in family if (row := _equation(h))}
-    return family[0].space.is_free and len(planes) == len(family)
+    return len(set(parameters)) == len(parameters) and all(h.is_comparison for h in family)
 
 
 def as_pairs(family: Sequence[Region]) -> Positions | None:
@@ -229,11 +186,10 @@ def as_pairs(family: Sequence[Region]) -> Positions | None:
 
     The groups are numbered in the order of their names.
     """
-    ends = []
-    for hypothesis in family:
-        if _equation(hypothesis) != (1, -1, 0):
-            return None
-        ends.append(tuple(sorted(hypothesis.space.names[i] for i in hypothesis.local.parameters)))
+    equal = Constraint((1, -1, 0), "="), Constraint((-1, 1, 0), "=")
+    if not all(h.local.formula in equal for h in family):
+        return None
+    ends = [tuple(sorted(h.space.names[i] for i in h.local.parameters)) for h in family]
     groups, numbered = np.unique(ends, return_inverse=True)
     is_complete = len(set(ends)) == len(ends) == len(groups) * (len(groups) - 1) // 2
     return numbered.reshape(-1, 2) if is_complete and len(groups) > 2 else None
@@ -282,16 +238,19 @@ def _entangled(family: Sequence[Region]) -> list[Positions]:
     basis, sizes, _ = np.linalg.svd(slopes, full_matrices=False)
     basis = basis[:, sizes > 1e-10]
     first, second = owner[np.argwhere(np.abs(basis @ basis.T) > 1e-10).T]
-    labels = np.arange(len(family))
-    while (labels[first] != labels[second]).any():
-        np.minimum.at(labels, first, labels[second])
+    labels = components(len(family), first, second)
     return [np.flatnonzero(labels == label) for label in np.unique(labels)]
 
 
 def blocks_of(family: Sequence[Region]) -> list[Block]:
     """The family in blocks such that any pattern of one goes with any pattern of another."""
-    return [
-        Block(np.array(members)[some], _patterns([restated[i] for i in some]))
-        for members, restated in separate(family)
-        for some in _entangled(restated)
-    ]
+    blocks = []
+    for members, background in separate(family):
+        try:
+            related = restated(family, members, background)
+        except TooMany:
+            blocks.append(Block(np.array(members), None))
+            continue
+        for some in _entangled(related):
+            blocks.append(Block(np.array(members)[some], _patterns([related[i] for i in some])))
+    return blocks

@@ -9,12 +9,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from math import gcd
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._numerics import Mask
+from .._numerics import Mask, Positions
 from .._printing import progress
 from .convex import Piece
 from .flats import rank_of
@@ -34,28 +33,23 @@ from .formulas import (
 from .regions import Ambient, Region
 from .solver import implies
 
-
-class Subfamily(NamedTuple):
-    """Some members of a family, by position, restated in a space of their own parameters."""
-
-    members: list[int]
-    family: list[Region]
+Pairs = NDArray[np.int32]
+# The positions of some members of a family, and what the space knows about their parameters.
+Subfamily = tuple[list[int], list[Local]]
 
 
-def _roots(size: int, links: Sequence[Sequence[int]]) -> list[int]:
-    """For each parameter, one that stands for all those to which it is linked."""
-    parent = list(range(size))
+class TooMany(ValueError):
+    """The hypotheses, or their intersections, are too many to work through."""
 
-    def root(i: int) -> int:
-        while parent[i] != i:
-            parent[i] = parent[parent[i]]
-            i = parent[i]
-        return i
 
-    for linked in links:
-        for other in linked[1:]:
-            parent[root(other)] = root(linked[0])
-    return [root(i) for i in range(size)]
+def components(count: int, first: Positions, second: Positions) -> Positions:
+    """Label some things alike if they are joined, by the links from `first` to `second`."""
+    labels = np.arange(count)
+    while (labels[first] != labels[second]).any():
+        ends = labels[first], labels[second]
+        np.minimum.at(labels, np.maximum(*ends), np.minimum(*ends))
+        labels = labels[labels]
+    return labels
 
 
 def separate(family: Sequence[Region]) -> list[Subfamily]:
@@ -63,32 +57,32 @@ def separate(family: Sequence[Region]) -> list[Subfamily]:
     space = family[0].space
     parts = space.formula.parts if isinstance(space.formula, AllOf) else [space.formula]
     known = [Local.of(part) for part in parts] if space.size > 1 else []
-    statements = [*(h.local for h in family), *known]
-    root = _roots(space.size, [statement.parameters for statement in statements])
-
-    parameters, members, background = defaultdict(list), defaultdict(list), defaultdict(list)
-    for i in range(space.size):
-        parameters[root[i]].append(i)
+    scopes = [statement.parameters for statement in [*(h.local for h in family), *known]]
+    links = np.array([(scope[0], other) for scope in scopes for other in scope])
+    labels = components(space.size, *links.T).tolist()
+    members, background = defaultdict(list), defaultdict(list)
     for i, h in enumerate(family):
-        members[root[h.local.parameters[0]]].append(i)
+        members[labels[h.local.parameters[0]]].append(i)
     for statement in known:
-        background[root[statement.parameters[0]]].append(statement)
-
-    return [
-        Subfamily(chosen, _restated([family[i] for i in chosen], parameters[key], background[key]))
-        for key, chosen in members.items()
-    ]
+        background[labels[statement.parameters[0]]].append(statement)
+    return [(members[label], background[label]) for label in members]
 
 
-def _restated(
-    family: list[Region], kept: Sequence[int], background: Sequence[Local] = ()
-) -> list[Region]:
-    space = family[0].space
+def restated(family: Sequence[Region], members: list[int], background: list[Local]) -> list[Region]:
+    """A subfamily in a space of only its own parameters."""
+    space, chosen = family[0].space, [family[i] for i in members]
+    statements = [*(h.local for h in chosen), *background]
+    kept = sorted({parameter for statement in statements for parameter in statement.parameters})
+    if len(chosen) * len(kept) > MAX_ENTRIES:
+        raise TooMany(
+            f"These hypotheses bear on each other, and their number times that of their parameters "
+            f"is past the limit, {MAX_ENTRIES:,}. Leave out any that mentions very many parameters."
+        )
     if len(kept) == space.size:
-        return family
-    small = Ambient([space.names[i] for i in kept])
-    small.formula = all_of(statement.among(kept) for statement in background)
-    return [Region(small, h.local.renumbered(kept)) for h in family]
+        return chosen
+    names = tuple(space.names[i] for i in kept)
+    small = Ambient(names, all_of(statement.among(kept) for statement in background))
+    return [Region(small, h.local.among(kept)) for h in chosen]
 
 
 def _needs_every_parameter(local: Local) -> bool:
@@ -103,28 +97,21 @@ def _needs_every_parameter(local: Local) -> bool:
     )
 
 
-def _comparable(family: list[Region]) -> list[Subfamily]:
+def _by_scope(family: Sequence[Region], members: list[int]) -> list[list[int]]:
     """The members within each largest set of parameters, if that makes fewer pairs to compare."""
-    whole, space = [Subfamily(list(range(len(family))), family)], family[0].space
-    if not space.is_free or any(len(h.local.parameters) == space.size for h in family):
-        return whole
-    members: dict[frozenset[int], list[int]] = {}
+    if len(members) == 1 or not all(_needs_every_parameter(family[i].local) for i in members):
+        return [members]
+    within: defaultdict[frozenset[int], list[int]] = defaultdict(list)
     scopes_with: defaultdict[int, list[frozenset[int]]] = defaultdict(list)
-    for i in sorted(range(len(family)), key=lambda i: -len(family[i].local.parameters)):
-        if not _needs_every_parameter(family[i].local):
-            return whole
+    for i in sorted(members, key=lambda i: -len(family[i].local.parameters)):
         own = frozenset(family[i].local.parameters)
         larger = [scope for scope in min((scopes_with[p] for p in own), key=len) if own <= scope]
         for parameter in () if larger else own:
             scopes_with[parameter].append(own)
         for scope in larger or [own]:
-            members.setdefault(scope, []).append(i)
-    if sum(len(chosen) ** 2 for chosen in members.values()) > len(family) ** 2:
-        return whole
-    return [
-        Subfamily(chosen, _restated([family[i] for i in chosen], sorted(scope)))
-        for scope, chosen in members.items()
-    ]
+            within[scope].append(i)
+    pairs = sum(len(some) ** 2 for some in within.values())
+    return list(within.values()) if pairs < len(members) ** 2 else [members]
 
 
 def comparable(family: Sequence[Region]) -> list[Subfamily]:
@@ -134,28 +121,27 @@ def comparable(family: Sequence[Region]) -> list[Subfamily]:
     linked by their parameters, but here each stands alone.
     """
     return [
-        Subfamily([members[i] for i in near.members], near.family)
-        for members, related in separate(family)
-        for near in _comparable(related)
+        (some, background)
+        for members, background in separate(family)
+        for some in ([members] if background else _by_scope(family, members))
     ]
-
-
-Pairs = NDArray[np.int32]
 
 
 def nestings(family: Sequence[Region]) -> Pairs:
     """Two rows, the positions of each narrower and wider pair. A hypothesis implies itself."""
-    size = len(family)
-    codes = []  # a pair (i, j) is i * size + j
+    size, everyone = len(family), np.arange(len(family), dtype=np.int64)
+    codes = [everyone * size + everyone]  # a pair (i, j) is i * size + j
     empty: set[int] = set()
     whole: set[int] = set()
-    for members, near in progress(comparable(family), "Comparing"):
+    for members, background in progress(comparable(family), "Comparing"):
+        if len(members) == 1 and family[members[0]].is_comparison:
+            continue
+        near, positions = restated(family, members, background), everyone[members]
         order = _order([*near, near[0].like(AnyOf(())), near[0].like(AllOf(()))])
-        positions, (narrower, wider) = np.array(members, np.int64), np.nonzero(order[:-2, :-2])
+        narrower, wider = np.nonzero(order[:-2, :-2])
         codes.append(positions[narrower] * size + positions[wider])
-        empty.update(positions[order[:-2, -2]].tolist())
-        whole.update(positions[order[-1, :-2]].tolist())
-    everyone = np.arange(size, dtype=np.int64)
+        empty.update(positions[order[:-2, -2]])
+        whole.update(positions[order[-1, :-2]])
     codes += [i * size + everyone for i in empty] + [everyone * size + j for j in whole]
     return np.array(np.divmod(_distinct(np.concatenate(codes)), size), dtype=np.int32)
 
@@ -229,11 +215,6 @@ def _entailments(
 
 def _order(family: Sequence[Region]) -> Mask:
     space = family[0].space
-    if len(family) * space.size > MAX_ENTRIES:
-        raise ValueError(
-            f"These hypotheses bear on each other, and their number times that of their parameters "
-            f"is past the limit, {MAX_ENTRIES:,}. Leave out any that mentions very many parameters."
-        )
     if not space.is_convex:
         return np.array([[a <= b for b in family] for a in progress(family, "Comparing")])
     pieces = [piece for h in family for piece in h.raw_pieces]

@@ -1,43 +1,22 @@
 """The geometry under `Space` and `Hypothesis`: their formulas, and their convex pieces."""
 
 import math
-from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from numbers import Rational, Real
 from typing import Any, Self
 
-from . import solver
-from .convex import Conjunction, Cutter, Piece, convex_piece, has_volume, merge, outline
+from .convex import Conjunction, Piece, convex_piece, cut, has_volume, merge, outline
 from .flats import Flat
-from .formulas import AllOf, Formula, Local, all_of, as_point, conjuncts, holds, negation
-from .names import Groups, Vocabulary, quote
-from .parser import parse
+from .formulas import AllOf, Constraint, Formula, Local, all_of, conjuncts, negation
+from .solver import satisfiable
 
 
 class Ambient:
     """All the values of some named parameters at which a formula holds."""
 
-    def __init__(
-        self,
-        names: Iterable[Any],
-        where: str | None = None,
-        groups: Groups | None = None,
-        log_scale: bool = False,
-    ) -> None:
-        self.log_scale = log_scale
-        self.names = tuple(str(name).strip() for name in names)
-        self.vocabulary = Vocabulary(self.names, groups, log_scale)
-        self.size, self.where, self.groups = len(self.names), where, self.vocabulary.groups
-        if not self.names:
-            raise ValueError("names: a space needs at least one parameter.")
-        if not isinstance(where, str | None):
-            raise TypeError(f"where must be text such as 'rate > 0', not {where!r}.")
-        self.formula: Formula = AllOf(())
-        if where is not None:
-            self.formula = parse(where, self.vocabulary).among(range(self.size))
-            if not solver.satisfiable(self.formula, self.size):
-                raise ValueError(f"where: no parameter values satisfy {where!r}.")
+    def __init__(self, names: tuple[str, ...], formula: Formula) -> None:
+        self.names, self.size, self.formula = names, len(names), formula
 
     @property
     def is_free(self) -> bool:
@@ -57,22 +36,15 @@ class Ambient:
         return constraints
 
     @cached_property
-    def cutter(self) -> Cutter:
+    def whole(self) -> Piece:
         whole = convex_piece((), self.constraints, self.size)
         assert whole is not None
-        return Cutter(whole)
+        return whole
 
     @property
     def flat(self) -> Flat:
         """The smallest flat that contains the space."""
-        return self.cutter.whole.flat
-
-    def _has_same_points(self, other: "Ambient") -> bool:
-        return (self.names, self.log_scale) == (other.names, other.log_scale) and (
-            self.formula == other.formula
-            or solver.implies(self.formula, other.formula, self.size)
-            and solver.implies(other.formula, self.formula, self.size)
-        )
+        return self.whole.flat
 
 
 class Region:
@@ -101,7 +73,7 @@ class Region:
     @cached_property
     def raw_pieces(self) -> list[Piece]:
         """Convex pieces whose union is the region, cut as it was written, which is quick."""
-        return self.space.cutter.pieces(self.formula)
+        return cut(self.space.whole, self.formula)
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -120,26 +92,20 @@ class Region:
     @property
     def is_empty(self) -> bool:
         """Whether no point of the space satisfies it."""
-        return not solver.satisfiable(all_of([self.space.formula, self.formula]), self.space.size)
+        return not satisfiable(all_of([self.space.formula, self.formula]), self.space.size)
 
     @property
     def is_whole(self) -> bool:
         return self.like(negation(self.formula)).is_empty
 
+    @property
+    def is_comparison(self) -> bool:
+        """Whether it is one comparison in a free space, and so surely neither empty nor whole."""
+        formula = self.local.formula
+        return self.space.is_free and isinstance(formula, Constraint) and any(formula.row[:-1])
+
     def __le__(self, other: Any) -> bool:
         return self.like(all_of([self.formula, negation(other.formula)])).is_empty
-
-    def _has_point(self, point: Mapping[str, Any]) -> bool:
-        if not hasattr(point, "items"):
-            raise TypeError(f"point must map each parameter to a value, not be {point!r}.")
-        try:
-            values = {self.space.vocabulary.position(str(k)): exact(v, k) for k, v in point.items()}
-        except LookupError as unknown:
-            raise ValueError(f"point: {unknown}") from None
-        if missing := [name for i, name in enumerate(self.space.names) if i not in values]:
-            raise ValueError(f"point has no value for {', '.join(map(quote, missing))}.")
-        located = as_point(values[i] for i in range(self.space.size))
-        return holds(self.space.formula, located) and holds(self.formula, located)
 
 
 def exact(value: Any, name: str) -> Fraction:

@@ -17,15 +17,11 @@ from .formulas import AllOf, Constraint, Formula, Point, all_of, as_point, negat
 TIME_LIMIT_SECONDS = 10  # spent a second at a time, so that Ctrl-C is noticed
 
 
-def _constraint_text(constraint: Constraint) -> str:
-    row, relation = constraint
-    terms = " ".join(f"(* {row[i]}.0 x{i})" for i in support(row[:-1]))
-    return f"({relation} (+ {terms} {row[-1]}.0) 0.0)"
-
-
 def _text(formula: Formula) -> str:
     if isinstance(formula, Constraint):
-        return _constraint_text(formula)
+        row, relation = formula
+        terms = " ".join(f"(* {row[i]}.0 x{i})" for i in support(row[:-1]))
+        return f"({relation} (+ {terms} {row[-1]}.0) 0.0)"
     opening = "and true" if isinstance(formula, AllOf) else "or false"
     return f"({opening} {' '.join(map(_text, formula.parts))})"
 

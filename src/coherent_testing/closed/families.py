@@ -15,7 +15,6 @@ from .._logic.intersections import (
     MAX_CLOSURE,
     MOST_GROUPS_LISTED,
     Block,
-    are_distinct_planes,
     as_pairs,
     blocks_of,
 )
@@ -82,9 +81,8 @@ def judged_through_parts(family: Sequence[Hypothesis]) -> list[int]:
 def _wider_members(family: Sequence[Hypothesis]) -> list[set[int]]:
     """For each member, those that it implies, itself included."""
     wider = [{i} for i in range(len(family))]
-    if not are_distinct_planes(family):
-        for i, j in np.transpose(nestings(family)).tolist():
-            wider[i].add(j)
+    for i, j in np.transpose(nestings(family)).tolist():
+        wider[i].add(j)
     return wider
 
 

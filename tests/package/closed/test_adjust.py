@@ -186,3 +186,9 @@ def test_nested_members_need_the_solver_once_each(monkeypatch):
 @pytest.mark.parametrize("local", LOCAL)
 def test_a_value_on_its_threshold_is_not_rounded_past_it(local):
     assert 3 * 0.05 > 0.15 == ct.adjust([0.05, 0.5, 0.9], local)[0]
+
+
+def test_related_hypotheses_that_are_too_many_to_compare_get_holms_values():
+    p = np.random.default_rng(0).random(5100) ** 4
+    adjusted = ct.adjust({f"arm{i} = control": value for i, value in enumerate(p)})
+    assert adjusted.tolist() == close(multipletests(p, method="holm")[1], 1e-12)

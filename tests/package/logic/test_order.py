@@ -58,7 +58,7 @@ def test_too_many_related_hypotheses_are_refused():
 def test_the_space_can_relate_parameters():
     space = ct.Space(*"abcd", where="a + b = 1")
     family = [space.hypothesis(text) for text in ["a = 0", "c = 0", "b = 1", "d = 0"]]
-    assert [part.members for part in separate(family)] == [[0, 2], [1], [3]]
+    assert [members for members, _ in separate(family)] == [[0, 2], [1], [3]]
 
 
 def test_memory_grows_in_proportion_to_unrelated_hypotheses():

@@ -14,7 +14,7 @@ from ._logic.order import Pairs, as_matrix, count_unordered, nestings
 from ._numerics import TIE, Array, Mask
 from ._printing import Report, distinguishable
 from .hypotheses import GuessedSpace, Hypothesis, Space
-from .plots.diagram import Diagram, lay_out, plot_diagram
+from .plots.diagram import Diagram, lay_out
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -115,6 +115,8 @@ class Audit(Report):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the order of implication, wider hypotheses on top, with violations marked."""
+        from .plots.arrows import plot_diagram
+
         return plot_diagram(self.diagram(), ax)
 
 

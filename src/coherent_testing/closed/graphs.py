@@ -184,7 +184,7 @@ class Graph:
         Those with weight stand in the top row, and their heirs below. `positions` maps each name
         to an (x, y) of your own, with neighbours about 1 apart.
         """
-        from ..plots.plans import plot_graph
+        from ..plots.arrows import plot_graph
 
         if positions is not None and set(positions) != set(self._names):
             raise ValueError(f"positions must have an (x, y) for each of {self._names}.")

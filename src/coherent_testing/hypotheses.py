@@ -5,9 +5,10 @@ from typing import Any
 
 from ._inputs import is_many
 from ._logic.formulas import AllOf, all_of, any_of, as_point, holds, inside, negation
+from ._logic.guessing import names_in
 from ._logic.intersections import intersections
 from ._logic.names import Groups, Vocabulary, quote
-from ._logic.parser import names_in, parse
+from ._logic.parser import parse
 from ._logic.regions import Ambient, Region, exact
 from ._logic.solver import implies, satisfiable
 from ._numerics import Mask

@@ -9,9 +9,9 @@ import numpy as np
 
 from .._inputs import BLANKS, keyed_p_values, label, number_at
 from .._labels import INDEX, carries_space, labelled, read_values
+from .._logic.guessing import possible_labels
 from .._logic.intersections import are_unrelated
 from .._logic.names import quote
-from .._logic.parser import possible_labels
 from .._logic.tokens import has_comparison_sign
 from .._numerics import Array
 from ..errors import Unreadable

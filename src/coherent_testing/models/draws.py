@@ -20,7 +20,7 @@ class Draws(Model):
 
     It has posterior probabilities and odds, Bayes tests and decisions. An equation that some draws
     meet exactly, as under a spike-and-slab prior, has their share. Odds and decisions allow for
-    autocorrelation, so leave the draws in the order in which the sampler made them.
+    autocorrelation by batch means, so leave the draws in the order in which they were made.
 
     Parameters
     ----------

@@ -96,10 +96,11 @@ class Sample(Continuum):
         (share, _, high), worth = self._share(hypothesis)
         if worth < self.fewest:
             text = textwrap.shorten(str(hypothesis), 120, placeholder=" ...")
+            held = round(share * self.count)
+            discount = f", worth {worth} independent ones" if worth < held else ""
             raise Unsupported(
-                f"{text!r} holds {share * self.count:,.0f} of the {self.count:,} posterior draws, "
-                f"worth {worth} independent ones, and odds need {self.fewest}. Its probability is "
-                f"below about {high:.1g}. {self.remedy}"
+                f"{text!r} holds {held:,} of the {self.count:,} posterior draws{discount}, and "
+                f"odds need {self.fewest}. Its probability is below about {high:.1g}. {self.remedy}"
             )
         return share
 

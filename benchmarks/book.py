@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from common import command, timed
 
-from coherent_course.authoring.refresh import execute
+from coherent_course.authoring.execution import execute
 
 ROOT = Path(__file__).parents[1]
 BUILD = Path(sys.executable).with_name("jupyter-book"), "build", ".", "-W", "-n"

@@ -35,6 +35,13 @@ EXERCISE = [
     ("solution", "```{solution} ex-tails\n:class: dropdown\n\nSo.\n```"),
     ("grading", "check_tails.verify()"),
 ]
+# It has a blank and no check, and must not get the boxes of the exercise after it.
+BY_HAND = [
+    ("exercise", "```{exercise} Why\n:label: ex-why\n\n*Judgement, easy, 1 point.*\n\nSay.\n```"),
+    ("setup", "width = 2"),
+    ("answer", "reason = None"),
+    ("solution", "```{solution} ex-why\n:class: dropdown\n\nBecause.\n```"),
+]
 BUILD = """
 from pathlib import Path
 from coherent_course.book.__main__ import build
@@ -61,7 +68,7 @@ def builds(tmp_path_factory):
     (book / "index.md").write_text("# A book")
     cells = [new_markdown_cell("# A chapter"), new_code_cell("p = 0.07186")]
     cells += [new_markdown_cell(text, metadata={"tags": ["quick-check"]}) for text in QUICK]
-    for tag, text in EXERCISE:
+    for tag, text in BY_HAND + EXERCISE:
         new_cell = new_markdown_cell if text.startswith("```") else new_code_cell
         cells.append(new_cell(text, metadata={"tags": [tag]}))
     chapter = new_notebook(cells=cells, metadata=NOTEBOOK_METADATA)

@@ -4,7 +4,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from coherent_course.authoring.refresh import NOTEBOOK_METADATA, execute
+from coherent_course.authoring.execution import execute
+from coherent_course.authoring.refresh import NOTEBOOK_METADATA
 
 # With unit variances the s-value of a = b = 0 is exp(-(a^2 + b^2) / 2).
 CELL = """

@@ -12,10 +12,10 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 import coherent_testing as ct
 from coherent_course.aside import SOLUTION_COVER
 from coherent_course.authoring.budget import MOST_LINES, MOST_WORDS, budget_of
+from coherent_course.authoring.execution import executed
 from coherent_course.authoring.exercises import role_of
 from coherent_course.authoring.plain import EVAL_ROLE, stored_values
 from coherent_course.authoring.refresh import refresh
-from coherent_course.book.execution import executed
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted((ROOT / "chapters").glob("*.ipynb"))

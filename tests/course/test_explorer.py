@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from coherent_course.authoring.refresh import refresh
 from coherent_course.explorers import Slider, View, explore
 from coherent_course.explorers.frames import as_text
-from coherent_course.explorers.marks import svg_paths
+from coherent_course.explorers.widget import svg_paths
 
 CELL = """
 import matplotlib.pyplot as plt

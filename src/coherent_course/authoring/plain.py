@@ -21,6 +21,10 @@ CODE_MATH_OR_LINK = re.compile(
     re.DOTALL,
 )
 PAGE = re.compile(r"(?P<name>.+)\.(?:ipynb|md)(?P<place>#(?P<anchor>.+))?")
+HEADING = re.compile(
+    r"^(?:\((?P<label>[\w:.-]+)\)=\n)?(?P<line>(?P<level>#+) (?P<title>.+))", re.MULTILINE
+)
+MINUS = re.compile(r"(?<![\w)])-(?=\d)")
 BESIDE = "."  # as `site`: the other pages lie beside this one, as notebooks
 LABEL = re.compile(r"^\([\w:.-]+\)=\n|(?<=\$\$) *\([\w:-]+\) *$", re.MULTILINE)
 
@@ -31,19 +35,12 @@ def plain_markdown(myst: str, values: Mapping[str, str] | None = None, *, site: 
     A link to another page of the book points into `site`, the address of the published
     chapters, if there is one. Otherwise only its words remain.
     """
-    return _convert(fill_values(myst, values or {}), site).strip()
+    return _convert(_fill(myst, values or {}), site).strip()
 
 
 def cell_id(anchor: str) -> str:
     """The id of the cell that a link to this anchor opens. Notebooks allow only such ids."""
     return re.sub(r"[^A-Za-z0-9_]", "-", unquote(anchor))[:64]
-
-
-def fill_values(myst: str, values: Mapping[str, str]) -> str:
-    """Replace each {eval} role with its value."""
-    if missing := [found for found in EVAL_ROLE.findall(myst) if found not in values]:
-        raise ValueError(f"values has no text for the expression {missing[0]}.")
-    return EVAL_ROLE.sub(lambda role: values[role[1]], myst)
 
 
 def stored_values(cell: Mapping[str, Any]) -> dict[str, str]:
@@ -55,6 +52,25 @@ def stored_values(cell: Mapping[str, Any]) -> dict[str, str]:
     return {
         key: ast.literal_eval(text) if text[0] in "'\"" else text for key, text in shown.items()
     }
+
+
+def with_values(cell: Mapping[str, Any]) -> str:
+    """The text of an executed Markdown cell, with its values in place and true minus signs."""
+    values = {key: MINUS.sub("−", text) for key, text in stored_values(cell).items()}
+    return _fill(cell["source"], values)
+
+
+def headings(myst: str) -> list[re.Match[str]]:
+    """Those outside fenced blocks, where a comment may look like one."""
+    blanked = FENCED.sub(lambda block: " " * len(block[0]), myst)
+    return list(HEADING.finditer(blanked))
+
+
+def _fill(myst: str, values: Mapping[str, str]) -> str:
+    """Replace each {eval} role with its value."""
+    if missing := [found for found in EVAL_ROLE.findall(myst) if found not in values]:
+        raise ValueError(f"values has no text for the expression {missing[0]}.")
+    return EVAL_ROLE.sub(lambda role: values[role[1]], myst)
 
 
 def _convert(myst: str, site: str) -> str:

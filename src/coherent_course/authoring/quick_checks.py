@@ -3,9 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from nbformat import NotebookNode
-
-TAG = "quick-check"
 OPENING = "**Quick check.**"
 RIGHT = "**Right.**"
 CELL = re.compile(
@@ -27,10 +24,6 @@ class QuickCheck:
     choices: list[str]  # none if the answer is a number
     right: str  # the number asked for, or that of the right choice
     reasons: dict[str, str]  # for the right answer and for each wrong one
-
-
-def is_quick_check(cell: NotebookNode) -> bool:
-    return TAG in cell.metadata.get("tags", [])
 
 
 def read_quick_check(source: str) -> QuickCheck:

@@ -3,22 +3,18 @@
 Usage: python -m coherent_course.authoring.refresh NOTEBOOK...
 """
 
-import os
 import sys
 import time
 import zlib
 from pathlib import Path
-from typing import Any
 
 import nbformat
-from nbclient import NotebookClient
 from nbformat import NotebookNode
-from traitlets.config import Config
 
 from coherent_course.aside import GRADING_COVER, SOLUTION_COVER, uncovered
+from coherent_course.authoring.execution import execute
 from coherent_course.authoring.exercises import role_of
 from coherent_course.authoring.markup import has_tag, is_computer_check, number_figures
-from coherent_course.authoring.plain import EVAL_ROLE
 
 NOTEBOOK_METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -29,39 +25,6 @@ EXPLORER_STAND_IN = '<div class="explorer">{}</div>'
 # The formatter wants two blank lines between the cover and a function.
 COVERS = {"solution_code": SOLUTION_COVER + "\n\n", "grading": GRADING_COVER}
 FOLDED_IN_JUPYTER = {"self_check", "solution_code", "grading"}
-
-
-class EvaluatingClient(NotebookClient):
-    """Also stores the value of each {eval} role, where JupyterLab looks for it."""
-
-    async def evaluate_roles(self, cell: NotebookNode, cell_index: int) -> None:
-        expressions = EVAL_ROLE.findall(cell.source) if cell.cell_type == "markdown" else []
-        if not expressions:
-            return
-        assert self.kc is not None
-        request = self.kc.execute("", silent=True, user_expressions={e: e for e in expressions})
-        reply: Any = await self.async_wait_for_reply(request)
-        results = reply["content"]["user_expressions"]
-        for expression, result in results.items():
-            if result["status"] != "ok":
-                raise ValueError(f"{{eval}}`{expression}`: {result['ename']}: {result['evalue']}")
-        cell.metadata["user_expressions"] = [
-            {"expression": expression, "result": results[expression]} for expression in expressions
-        ]
-
-
-def execute(notebook: NotebookNode, folder: Path) -> None:
-    """Run every cell, and every {eval} role in its turn."""
-    client = EvaluatingClient(
-        notebook,
-        timeout=600,
-        record_timing=False,
-        resources={"metadata": {"path": folder}},
-        config=Config({"KernelManager": {"transport_encryption": "auto"}}),
-    )
-    client.on_cell_start = client.evaluate_roles
-    # Whether a progress bar appears depends on the machine's speed, so none is recorded.
-    client.execute(env=os.environ | {"TQDM_DISABLE": "1"})
 
 
 def is_folded(cell: NotebookNode) -> bool:

@@ -23,5 +23,4 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_config_value("with_solutions", True, "env")
     for part in (links, sources, answers, audit_page, boxes, website, search, redirects, paper):
         part.connect(app)
-    app.setup_extension("coherent_course.slides.site")
     return {"parallel_read_safe": False, "parallel_write_safe": True}

@@ -8,18 +8,18 @@ import ast
 import json
 import zlib
 from html import escape
-from pathlib import Path
+from itertools import starmap
 from typing import Any
 
 from docutils import nodes
+from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 from sphinx.application import Sphinx
 
 from coherent_course import checks, forms
-from coherent_course.authoring.exercises import read_chapter
+from coherent_course.authoring.exercises import role_of
 from coherent_course.authoring.quick_checks import OPENING, QuickCheck, read_quick_check
 from coherent_course.authoring.sealing import RESERVATION
-from coherent_course.book.sources import download_path
 from coherent_course.digests import contents, seal
 from coherent_course.matching import NEARLY_ZERO, THREE_DIGITS
 
@@ -127,29 +127,26 @@ def _without_imports(code: str) -> str:
     return "\n".join(lines).strip()
 
 
-def mark_places(app: Sphinx, docname: str, source: list[str]) -> None:
-    path = Path(app.env.doc2path(docname))
-    if path.suffix != ".ipynb":
-        return
-    download = json.loads(download_path(app, docname).read_text("utf-8"))
-    code = ["".join(cell["source"]) for cell in download["cells"] if cell["cell_type"] == "code"]
-    labels = [exercise.label for exercise in read_chapter(path) if exercise.checks_itself]
-    sealed = zip(labels, [text for text in code if "@self_check" in text], strict=True)
+def add_boxes(page: NotebookNode, sealed: dict[str, str]) -> None:
+    """Tag each answer that has a self-check, and put boxes in the check's place if they fit."""
+    specs = starmap(exercise_spec, sealed.items())
+    latest = {}  # the cell of each role
+    for index, cell in enumerate(page.cells):
+        latest[role_of(cell)] = cell
+        if role_of(cell) != "self_check":
+            continue
+        latest["answer"].metadata.tags.append("checked")
+        if spec := next(specs):
+            page.cells[index] = new_markdown_cell(_raw(_opening("answer-boxes", spec) + "</div>"))
+            latest["setup"].source = _without_imports(latest["setup"].source)
 
-    page = json.loads(source[0])
-    cells, page["cells"] = page["cells"], []
-    for cell in cells:
-        page["cells"].append(cell)
-        if cell["cell_type"] == "markdown" and cell["source"].startswith(OPENING):
-            opening = _opening("quick-check", quick_spec(read_quick_check(cell["source"])))
-            cell["source"] = "\n\n".join([_raw(opening), cell["source"], _raw("</div>")])
-        elif "answer" in cell["metadata"].get("tags", []) and (
-            spec := exercise_spec(*next(sealed))
-        ):
-            setup = next(c for c in page["cells"][::-1] if "setup" in c["metadata"].get("tags", []))
-            setup["source"] = _without_imports(setup["source"])
-            page["cells"].append(new_markdown_cell(_raw(_opening("answer-boxes", spec) + "</div>")))
-    source[0] = json.dumps(page)
+
+def answerable(prose: str) -> str:
+    """A cell's text, marked for a box if it is a quick check."""
+    if not prose.startswith(OPENING):
+        return prose
+    opening = _opening("quick-check", quick_spec(read_quick_check(prose)))
+    return "\n\n".join([_raw(opening), prose, _raw("</div>")])
 
 
 def add_scripts(
@@ -162,5 +159,4 @@ def add_scripts(
 
 
 def connect(app: Sphinx) -> None:
-    app.connect("source-read", mark_places, priority=600)  # once the page and its download are made
     app.connect("html-page-context", add_scripts)

@@ -13,7 +13,7 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 
 from coherent_course.book import runtime
-from coherent_course.book.execution import package_files
+from coherent_course.installation import package_files
 
 FORM = Path("chapters", "_templates", "audit-form.html")
 ON_PAPER = "On the website this is a form for your own results. It opens on these rows:"
@@ -26,7 +26,7 @@ class AuditForm(SphinxDirective):
         from coherent_course.pasted import answer, audit_text  # only this page waits for z3 to load
 
         form = Path(self.env.srcdir, FORM)
-        for file in [form, *package_files()]:
+        for file in [form, *package_files().values()]:
             self.env.note_dependency(str(file))
         self.env.metadata[self.env.docname]["audit-form"] = True
         rows = "\n".join(self.content)

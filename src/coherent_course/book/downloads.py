@@ -3,36 +3,62 @@
 import re
 from copy import deepcopy
 from itertools import pairwise
+from pathlib import Path
 
 from myst_parser.mdit_to_docutils.base import default_slugify
 from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from coherent_course.aside import uncovered
-from coherent_course.authoring.exercises import role_of
+from coherent_course.authoring.execution import remembered
+from coherent_course.authoring.exercises import read_chapter, role_of
 from coherent_course.authoring.markup import (
     CAPTION_NUMBER,
     COMPUTER_CHECK,
     is_computer_check,
     with_starred_notes,
 )
-from coherent_course.authoring.plain import BESIDE, FENCED, cell_id, plain_markdown, stored_values
+from coherent_course.authoring.plain import (
+    BESIDE,
+    FENCED,
+    cell_id,
+    headings,
+    plain_markdown,
+    stored_values,
+)
 from coherent_course.authoring.refresh import NOTEBOOK_METADATA, is_folded
+from coherent_course.authoring.sealing import sealed_self_check
 from coherent_course.book.links import Repository
 from coherent_course.explorers.widget import STILL
 
 FOLDED = {"jupyter": {"source_hidden": True}, "cellView": "form"}  # the second is Colab's
 INTRODUCTION = "*From the book Coherent Hypothesis Testing (text CC BY 4.0, code MIT). {}*"
 SETUP_COVER = "# Run this cell first. Your answer and its check need it.\n"
-HEADING = re.compile(r"^(?:\((?P<label>[\w:.-]+)\)=\n)?#+ (?P<title>.+)", re.MULTILINE)
+# This is all that shows while the cell is folded.
+CHECK_COVER = "# To check your answer, run the two cells above and then this one.\n"
+
+
+def sealed_checks(path: Path, store: Path, *, for_credit: bool = False) -> dict[str, str]:
+    """A chapter's self-checks by label, with digests in place of answers.
+
+    For credit, an answer that could be found by trying each possibility is not confirmed.
+    """
+    exercises = [exercise for exercise in read_chapter(path) if exercise.checks_itself]
+    sealed = remembered(
+        store / f"{path.stem}-checks{'-for-credit' * for_credit}",
+        [(each.label, each.setup, each.self_check, each.solution_code) for each in exercises],
+        lambda: [sealed_self_check(each, confirm_guesses=not for_credit) for each in exercises],
+    )
+    return {each.label: check for each, check in zip(exercises, sealed, strict=True)}
 
 
 def download_of(
-    notebook: NotebookNode, repository: Repository | None, *, site: str = ""
+    notebook: NotebookNode, checks: dict[str, str], repository: Repository | None, *, site: str = ""
 ) -> NotebookNode:
     """With `site=BESIDE`, it is for a folder of all the chapters, where the package is at hand."""
     site = repository.chapters if repository else site
     cells = [("", cell) for cell in ([] if site == BESIDE else _preface(repository))]
+    sealed = iter(checks.values())
     solution_code = ""
     was_computer_check = False
     for cell in notebook.cells:
@@ -43,6 +69,8 @@ def download_of(
         if role == "solution_code":
             # As text, it stays folded everywhere, and cannot overwrite the reader's answer.
             solution_code = f"```python\n{uncovered(cell.source)}\n```\n\n"
+        elif role == "self_check":
+            cells.append(("", new_code_cell(CHECK_COVER + next(sealed), metadata=FOLDED)))
         elif cell.cell_type == "markdown":
             for anchor, passage in _passages(with_starred_notes(cell.source)):
                 text = plain_markdown(passage, stored_values(cell), site=site)
@@ -65,13 +93,11 @@ def download_of(
 def _passages(myst: str) -> list[tuple[str, str]]:
     """The text, cut at each place that a link can name, since JupyterLab links only to cells."""
     anchors = {0: ""}
-    blocks = list(FENCED.finditer(myst))
-    for block in blocks:
+    for block in FENCED.finditer(myst):
         if label := re.search(r"^:label: (.+)", block["options"], re.MULTILINE):
             anchors[block.start()] = label[1]
-    for heading in HEADING.finditer(myst):
-        if not any(block.start() < heading.start() < block.end() for block in blocks):
-            anchors[heading.start()] = heading["label"] or default_slugify(heading["title"])
+    for heading in headings(myst):
+        anchors[heading.start()] = heading["label"] or default_slugify(heading["title"])
     cuts = pairwise([*sorted(anchors), len(myst)])
     return [(anchors[start], myst[start:end]) for start, end in cuts]
 
@@ -88,8 +114,7 @@ def _code_cell(cell: NotebookNode, site: str) -> tuple[str, NotebookNode]:
     if role_of(cell) == "setup":
         source = SETUP_COVER + source
     copy = new_code_cell(source, metadata=FOLDED if is_folded(cell) else {})
-    if role_of(cell) != "self_check":
-        copy.outputs = [each for output in cell.outputs for each in _portable(output, site)]
+    copy.outputs = [each for output in cell.outputs for each in _portable(output, site)]
     return anchor, copy
 
 

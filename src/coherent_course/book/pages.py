@@ -1,8 +1,7 @@
 """An executed chapter as the notebook that MyST-NB turns into a page."""
 
-import re
 from copy import deepcopy
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 
 from nbformat import NotebookNode, from_dict
@@ -12,23 +11,25 @@ from coherent_course.aside import uncovered
 from coherent_course.authoring.exercises import role_of
 from coherent_course.authoring.markup import (
     CAPTION_NUMBER,
+    captioned,
     captions,
     is_computer_check,
     rewrite_figure_links,
     with_starred_notes,
 )
-from coherent_course.authoring.plain import fill_values, stored_values
+from coherent_course.authoring.plain import with_values
+from coherent_course.book.answers import add_boxes, answerable
 from coherent_course.book.boxes import CHECK_ENDS, CHECK_STARTS
-from coherent_course.book.tables import as_literal, markdown_table
+from coherent_course.book.dataframes import as_literal, markdown_table
 
-MINUS = re.compile(r"(?<![\w)])-(?=\d)")
 PICTURES = ("text/html", "image/png")
 CONTINUED = "# continued"  # never shown, but MyST-NB skips a cell with no source
 
 
-def page_of(notebook: NotebookNode, path: Path) -> NotebookNode:
+def page_of(notebook: NotebookNode, path: Path, checks: dict[str, str]) -> NotebookNode:
     page = deepcopy(notebook)
     _leave_numbering_to_sphinx(page, path)
+    add_boxes(page, checks)
     cells, page.cells = page.cells, []
     for folded, run in groupby(cells, is_computer_check):
         shown = _shown(list(run))
@@ -60,7 +61,7 @@ def _shown(cells: list[NotebookNode]) -> list[NotebookNode]:
             cell.source = uncovered(cell.source)
             solution_code = _with_figures(cell)
         elif cell.cell_type != "code":
-            shown += [new_markdown_cell(_prose(cell))]
+            shown += [new_markdown_cell(answerable(with_starred_notes(with_values(cell))))]
             if role == "solution":
                 shown += solution_code
                 solution_code = []
@@ -69,24 +70,19 @@ def _shown(cells: list[NotebookNode]) -> list[NotebookNode]:
     return shown
 
 
-def _prose(cell: NotebookNode) -> str:
-    values = {key: MINUS.sub("−", text) for key, text in stored_values(cell).items()}
-    return fill_values(with_starred_notes(cell.source), values)
-
-
 def _with_figures(cell: NotebookNode) -> list[NotebookNode]:
     """Cut a cell at each figure, since MyST-NB takes a caption from a cell's metadata."""
     tags = cell.metadata.get("tags", [])
     cells = [new_code_cell(cell.source, metadata={"tags": tags})]
     continued = {"tags": [*tags, "remove-input"]}
-    for output, following in pairwise([*cell.outputs, NotebookNode()]):
-        if following.get("metadata", {}).get("caption"):
-            options = _figure_options(output, following)
+    for output, caption in captioned(cell):
+        if caption:
+            options = _figure_options(output, caption)
             output.data = {kind: form for kind, form in output.data.items() if kind in PICTURES}
             cells += [new_code_cell(CONTINUED, metadata=continued | {"mystnb": options})]
             cells[-1].outputs.append(output)
             cells += [new_code_cell(CONTINUED, metadata=continued)]
-        elif not output.get("metadata", {}).get("caption"):
+        else:
             _rewrite_table(output.get("data", {}))
             cells[-1].outputs.append(output)
     return [part for part in cells if part.source != CONTINUED or part.outputs]

@@ -13,7 +13,7 @@ from sphinx.util.texescape import escape
 
 from coherent_course.authoring.markup import COMPUTER_CHECK
 from coherent_course.book.boxes import with_class
-from coherent_course.book.columns import layout_of
+from coherent_course.book.columns import fit_to_page
 
 
 def latex(code: str) -> nodes.raw:
@@ -22,15 +22,6 @@ def latex(code: str) -> nodes.raw:
 
 def section(title: str, *children: nodes.Node) -> nodes.section:
     return nodes.section("", nodes.title(text=title), *children)
-
-
-def fit_to_page(table: nodes.table) -> None:
-    layout = layout_of(table)
-    if layout.wraps:
-        table["classes"].append("longtable")  # it may be taller than a page
-    opening = latex(rf"\begingroup\tabletype{{{layout.type_size:.1f}}}")
-    columns = addnodes.tabular_col_spec(spec=layout.columns)
-    table.parent.replace(table, [opening, columns, table, latex(r"\endgroup")])
 
 
 class Paper(SphinxPostTransform):

@@ -9,11 +9,9 @@ from nbformat import NotebookNode
 from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_markdown_cell, new_notebook
 
-from coherent_course.authoring.markup import number_figures
+from coherent_course.authoring.execution import KERNELS, executed
 from coherent_course.authoring.plain import BESIDE
-from coherent_course.book.downloads import download_of
-from coherent_course.book.editions import with_sealed_checks
-from coherent_course.book.execution import KERNELS, executed
+from coherent_course.book.downloads import download_of, sealed_checks
 from coherent_course.book.reference import with_docstrings
 
 FORM = re.compile(r"^```\{audit-form\}.*?^```$", re.MULTILINE | re.DOTALL)
@@ -29,18 +27,16 @@ def copy_chapters(chapters: Path, folder: Path, store: Path) -> None:
     missing = [p for p in sorted(chapters.glob("*.*")) if not (folder / f"{p.stem}.ipynb").exists()]
     for page in (path for path in missing if path.suffix == ".md"):
         text = FORM.sub(NO_FORM, with_docstrings(page.read_text("utf-8")))
-        _save(new_notebook(cells=[new_markdown_cell(text)]), folder / f"{page.stem}.ipynb")
+        _save(new_notebook(cells=[new_markdown_cell(text)]), {}, folder / f"{page.stem}.ipynb")
     notebooks = [path for path in missing if path.suffix == ".ipynb"]
     with ThreadPoolExecutor(KERNELS) as pool:
         results = pool.map(lambda path: executed(path, store), notebooks)
         for path in notebooks:
             print(f"Preparing {folder.name}/{path.name}", flush=True)
-            notebook = next(results)
-            number_figures(notebook, path)
-            _save(with_sealed_checks(notebook, path, store), folder / path.name)
+            _save(next(results), sealed_checks(path, store), folder / path.name)
 
 
-def _save(notebook: NotebookNode, path: Path) -> None:
-    nbformat.write(download_of(notebook, None, site=BESIDE), path)
+def _save(notebook: NotebookNode, checks: dict[str, str], path: Path) -> None:
+    nbformat.write(download_of(notebook, checks, None, site=BESIDE), path)
     # It has just run here. Trusted, it shows its explorers as soon as it is opened.
     NotebookNotary().sign(nbformat.read(path, as_version=4))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sphinx.errors import SphinxError
 
-from coherent_course.book.execution import package_files
+from coherent_course.installation import package_files
 
 NPM = ("npm", "pack", "--ignore-scripts", "--fetch-retries=0", "--fetch-timeout=15000")
 PIP = (
@@ -97,11 +97,10 @@ def fetched(pin: Pin, cache: Path) -> Path:
 
 
 def _our_code() -> bytes:
-    sources = Path(__file__).parents[2]
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for path in package_files():
-            if (name := path.relative_to(sources).as_posix()).startswith(OUR_CODE):
+        for name, path in package_files().items():
+            if name.startswith(OUR_CODE):
                 # With no date, the same code gives the same bytes.
                 archive.writestr(zipfile.ZipInfo(name), path.read_bytes(), zipfile.ZIP_DEFLATED)
     return packed.getvalue()

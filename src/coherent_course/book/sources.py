@@ -13,11 +13,11 @@ from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import SphinxError
 
-from coherent_course.authoring.markup import number_figures
-from coherent_course.book.downloads import download_of
-from coherent_course.book.editions import with_sealed_checks, without_solutions
-from coherent_course.book.execution import KERNELS, executed, package_files
+from coherent_course.authoring.execution import KERNELS, executed
+from coherent_course.authoring.markup import without_solutions
+from coherent_course.book.downloads import download_of, sealed_checks
 from coherent_course.book.pages import page_of
+from coherent_course.installation import package_files
 
 
 class ChapterError(SphinxError):
@@ -42,10 +42,9 @@ class Chapters:
         path = Path(app.env.doc2path(docname))
         try:
             notebook = self.running.pop(docname).result()
-            number_figures(notebook, path)
         except (CellExecutionError, ValueError) as error:
             raise ChapterError(f"{docname}.ipynb\n{error}") from None
-        for file in package_files():
+        for file in package_files().values():
             app.env.note_dependency(str(file))
         if docname == app.config.root_doc:  # Sphinx copies no static file unless a page changed
             for file in Path(app.srcdir, "chapters", "_static").glob("*.*"):
@@ -53,11 +52,11 @@ class Chapters:
         for_credit = not app.config.with_solutions
         if for_credit:
             notebook = without_solutions(notebook)
-        source[0] = json.dumps(page_of(notebook, path))
-        notebook = with_sealed_checks(notebook, path, store_of(app), for_credit=for_credit)
+        checks = sealed_checks(path, store_of(app), for_credit=for_credit)
+        source[0] = json.dumps(page_of(notebook, path, checks))
         download = download_path(app, docname)
         download.parent.mkdir(parents=True, exist_ok=True)
-        nbformat.write(download_of(notebook, app.config.book_repository), download)
+        nbformat.write(download_of(notebook, checks, app.config.book_repository), download)
 
     def stop(self, app: Sphinx, error: Exception | None) -> None:
         self.pool.shutdown(cancel_futures=True)

@@ -1,4 +1,4 @@
-"""What only the site needs: folds, the buttons above a page, and the downloads."""
+"""What only the site needs: folds, the buttons above a page, the downloads and the slides."""
 
 import shutil
 from collections.abc import Sequence
@@ -9,10 +9,13 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinx.util import logging
 
 from coherent_course.authoring.markup import COMPUTER_CHECK
 from coherent_course.book.boxes import with_class
-from coherent_course.book.sources import download_path
+from coherent_course.book.sources import download_path, store_of
+from coherent_course.slides.deck import CHAPTER, write_deck_of
+from coherent_course.slides.layout import TooLong
 
 RESTYLED = ("proof.css", "exercise.css")  # book.css takes their place
 REPLACED = "sphinx_highlight.js"  # it rewrites the page, styles included; search.js takes its place
@@ -41,7 +44,7 @@ class Folds(SphinxPostTransform):
             for code in with_class(cell, "cell_input"):
                 place = cell.index(code)
                 cell[place] = _fold("code", [nodes.Text("Show the code")], [code], [])
-        for cell in with_class(self.document, "tag_answer"):
+        for cell in with_class(self.document, "tag_checked"):
             cell += nodes.raw(
                 text=CHECK_LINK.format(Path(self.document["source"]).name), format="html"
             )
@@ -81,6 +84,16 @@ def furnish_page(
         context["notebook_url"] = context["pathto"](f"notebooks/{download.name}", True)
 
 
+def offer_deck(app: Sphinx, name: str, template: str, context: dict[str, Any], page: Any) -> None:
+    if page is not None and (path := Path(app.env.doc2path(name))).match(CHAPTER):
+        try:
+            deck = write_deck_of(path, Path(app.outdir, "slides"), store_of(app))
+        except TooLong as cause:  # a long theorem is no reason to withhold the page
+            logging.getLogger(__name__).info("%s has no slides. %s", name, cause)
+        else:
+            context["slides_url"] = context["pathto"](f"slides/{deck.name}", True)
+
+
 def copy_mathjax(app: Sphinx, error: Exception | None) -> None:
     """The one script that the pages load, and its fonts: a small part of the package."""
     if error or app.builder.format != "html":
@@ -97,3 +110,4 @@ def connect(app: Sphinx) -> None:
     app.connect("build-finished", copy_mathjax)
     app.add_post_transform(Folds)
     app.connect("html-page-context", furnish_page, priority=600)  # after the theme's buttons
+    app.connect("html-page-context", offer_deck)

@@ -1,8 +1,10 @@
 """Real data for the chapters. README.md in this folder has the credits and licences."""
 
-from importlib.resources import files
+from pathlib import Path
 
 import pandas as pd
+
+FOLDER = Path(__file__).parent
 
 
 def penguins() -> pd.DataFrame:
@@ -13,8 +15,7 @@ def penguins() -> pd.DataFrame:
     >>> penguins().shape
     (344, 8)
     """
-    with files(__name__).joinpath("penguins.csv").open("rb") as table:
-        return pd.read_csv(table)
+    return pd.read_csv(FOLDER / "penguins.csv")
 
 
 def health_insurance() -> pd.DataFrame:
@@ -27,8 +28,7 @@ def health_insurance() -> pd.DataFrame:
     >>> health_insurance().shape
     (16015, 4)
     """
-    with files(__name__).joinpath("health_insurance.csv").open("rb") as table:
-        years = pd.read_csv(table)
+    years = pd.read_csv(FOLDER / "health_insurance.csv")
     plans = {0: "free", 25: "quarter", 50: "half", 95: "most", 100: "most"}
     plan = pd.Categorical(years["coinsurance"].map(plans), ["free", "quarter", "half", "most"])
     return years.assign(plan=plan)[["family", "site", "plan", "visits"]]
@@ -43,8 +43,7 @@ def leukaemia() -> pd.DataFrame:
     >>> leukaemia().shape
     (3051, 3)
     """
-    with files(__name__).joinpath("leukaemia.csv").open("rb") as table:
-        return pd.read_csv(table, index_col="probe", dtype={"kinase": bool})
+    return pd.read_csv(FOLDER / "leukaemia.csv", index_col="probe", dtype={"kinase": bool})
 
 
 def bake_off() -> pd.DataFrame:
@@ -55,5 +54,4 @@ def bake_off() -> pd.DataFrame:
     >>> bake_off().shape
     (112, 40)
     """
-    with files(__name__).joinpath("bake_off.csv").open("rb") as table:
-        return pd.read_csv(table, index_col="task")
+    return pd.read_csv(FOLDER / "bake_off.csv", index_col="task")

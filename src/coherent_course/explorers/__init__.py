@@ -9,8 +9,7 @@ import numpy as np
 
 from coherent_course.checksums import checksum, digest_numbers, digest_words
 from coherent_course.explorers.frames import Slider, View, as_text
-from coherent_course.explorers.marks import draw_marks
-from coherent_course.explorers.widget import widget_html
+from coherent_course.explorers.widget import draw_marks, widget_html
 from coherent_course.figures import CHECKSUM, png_of, publish
 
 __all__ = ["Slider", "View", "explore"]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from coherent_course.book.execution import KERNELS
+from coherent_course.authoring.execution import KERNELS
 from coherent_course.slides.deck import CHAPTER, write_deck_of
 
 if __name__ == "__main__":

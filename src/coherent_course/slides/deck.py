@@ -15,8 +15,7 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls, qn
 from pptx.util import Pt
 
-from coherent_course.authoring.markup import number_figures
-from coherent_course.book.execution import executed
+from coherent_course.authoring.execution import executed
 from coherent_course.slides import layout
 from coherent_course.slides.formulas import extent_of, office_math
 from coherent_course.slides.layout import (
@@ -47,9 +46,8 @@ MATH = (
 
 def write_deck_of(path: Path, folder: Path, store: Path) -> Path:
     """Run a chapter, unless `store` has its results, and write its deck in the folder."""
-    chapter, deck = executed(path, store), folder / f"{path.stem}.pptx"
-    number_figures(chapter, path)
-    write_deck(outline_of(chapter), deck)
+    deck = folder / f"{path.stem}.pptx"
+    write_deck(outline_of(executed(path, store)), deck)
     return deck
 
 

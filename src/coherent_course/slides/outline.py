@@ -9,11 +9,9 @@ from itertools import groupby, pairwise
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from coherent_course.authoring.budget import main_line
-from coherent_course.authoring.plain import FENCED, fill_values, plain_markdown, stored_values
+from coherent_course.authoring.markup import captioned, main_line, without_solutions
+from coherent_course.authoring.plain import FENCED, plain_markdown, with_values
 from coherent_course.authoring.quick_checks import OPENING, read_quick_check
-from coherent_course.book.editions import without_solutions
-from coherent_course.book.pages import MINUS
 from coherent_course.slides.layout import BODY, SMALLEST, height_of, paragraphs_of
 
 FULL_DECK = 20
@@ -69,17 +67,16 @@ def _as_prose(chapter: NotebookNode) -> Iterator[NotebookNode]:
     for cell in chapter.cells:
         tags = [tag for tag in cell.metadata.get("tags", []) if tag != "hide-input"]
         if cell.cell_type == "markdown":
-            values = {key: MINUS.sub("−", text) for key, text in stored_values(cell).items()}
-            yield new_markdown_cell(fill_values(cell.source, values), metadata={"tags": tags})
+            yield new_markdown_cell(with_values(cell), metadata={"tags": tags})
         elif not tags:
-            for output, following in pairwise([*cell.outputs, NotebookNode()]):
-                if following.get("metadata", {}).get("caption"):
+            for output, below in captioned(cell):
+                if below:
                     png, alt = output.data["image/png"], output.metadata["image/png"]["alt"]
-                    caption = following.data["text/markdown"]
+                    caption = below.data["text/markdown"]
                     if "explorer" in output.metadata:
                         caption += " *Interactive in the book.*"
                     yield new_markdown_cell(f"<picture {png.strip()} {alt}>\n{caption}")
-                elif not output.get("metadata", {}).get("caption"):
+                else:
                     printed = output.get("text") or output.get("data", {}).get("text/plain", "")
                     yield new_markdown_cell(f"```\n{printed.rstrip()}\n```")
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from coherent_course.authoring.markup import has_tag
 from coherent_course.authoring.plain import plain_markdown
-from coherent_course.authoring.quick_checks import is_quick_check, read_quick_check
+from coherent_course.authoring.quick_checks import read_quick_check
 
 ROOT = Path(__file__).parents[3]
 DOC = (ROOT / "docs" / "exercises.md").read_text("utf-8")
@@ -51,7 +52,7 @@ def test_a_malformed_one_is_refused(source, message):
 def test_those_of_the_book_are_tagged_and_well_formed():
     paths = (ROOT / "chapters").glob("*.ipynb")
     cells = [cell for path in paths for cell in nbformat.read(path, as_version=4).cells]
-    tagged = list(filter(is_quick_check, cells))
+    tagged = [cell for cell in cells if has_tag(cell, "quick-check")]
     assert tagged and tagged == [cell for cell in cells if "**Quick check" in cell.source]
     for cell in tagged:
         read_quick_check(cell.source)

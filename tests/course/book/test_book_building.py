@@ -11,13 +11,13 @@ from markdown_it import MarkdownIt
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from sphinx.errors import ConfigError
 
+from coherent_course.authoring.execution import executed
 from coherent_course.authoring.plain import stored_values
 from coherent_course.book.__main__ import pdf
+from coherent_course.book.dataframes import markdown_table
 from coherent_course.book.downloads import download_of
-from coherent_course.book.execution import executed
 from coherent_course.book.links import repository_of
 from coherent_course.book.search import readable
-from coherent_course.book.tables import markdown_table
 
 ROOT = Path(__file__).parents[3]
 
@@ -77,7 +77,9 @@ def test_one_setting_gives_every_link(ending):
         "Colab": "https://colab.research.google.com/github/OWNER/NAME/blob/notebooks/a.ipynb",
         "Binder": "https://mybinder.org/v2/gh/OWNER/NAME/main?urlpath=lab/tree/notebooks/a.ipynb",
     }
-    cells = download_of(new_notebook(cells=[new_markdown_cell("[b](b.md#c)")]), repository).cells
+    cells = download_of(
+        new_notebook(cells=[new_markdown_cell("[b](b.md#c)")]), {}, repository
+    ).cells
     assert "git+https://github.com/OWNER/NAME@main" in cells[1].source
     assert cells[2].source == "[b](https://owner.github.io/NAME/chapters/b.html#c)"
 

@@ -11,8 +11,7 @@ import pytest
 
 import coherent_testing as ct
 from coherent_course.authoring.exercises import read_chapter
-from coherent_course.book.downloads import SETUP_COVER
-from coherent_course.book.editions import CHECK_COVER
+from coherent_course.book.downloads import CHECK_COVER, SETUP_COVER
 from coherent_course.book.readers import copy_chapters
 from coherent_course.explorers.widget import STILL
 

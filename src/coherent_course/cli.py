@@ -10,7 +10,6 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,7 +27,8 @@ def main(arguments: list[str] | None = None) -> int:
     # If jsonschema finds this, it spends seconds on a grammar that notebooks have no use for.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a name that cannot be shown must not end a run
+        # A name that cannot be shown must not end a run, and a log must show progress at once.
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
     try:
         options.run(options)
     except ModuleNotFoundError as error:
@@ -221,7 +221,7 @@ def _assign(options: argparse.Namespace) -> None:
 def _say_what_the_seed_changed(exercises: "list[Exercise]", tasks: "list[Task]") -> None:
     fresh, same = [], []
     for exercise, task in zip(exercises, tasks, strict=True):
-        drawn = replace(exercise, setup=task.cells.get("setup", ""))
+        drawn = replace(exercise, setup=task.setup)
         if drawn == exercise:
             same += [exercise.label] * exercise.checks_itself
         elif parts := drawn.parts_passed_by(exercise):
@@ -251,7 +251,6 @@ def _exam(options: argparse.Namespace) -> None:
 def _grade(options: argparse.Namespace) -> None:
     from coherent_course.homework.grading import Course, grade
 
-    folder = options.folder
     limits = Limits(options.timeout, options.memory, sandboxed=not options.no_sandbox)
     course = Course(
         options.roster,
@@ -262,12 +261,4 @@ def _grade(options: argparse.Namespace) -> None:
         options.out_of,
         tuple(options.marks),
     )
-    say = partial(print, flush=True)
-    grades = grade(folder, options.submissions, limits, options.jobs, say, course)
-    if noted := sum(bool(grade.notes) for grade in grades):
-        print(f"Rows with notes to read: {noted} of {len(grades)}.")
-    if unmarked := sum(grade.unmarked for grade in grades):
-        print(
-            f"Answers to mark by hand: {unmarked}. Open {folder / 'marking.html'} in a browser, "
-            f"save your marks, then run: coherent-course grade {folder} --marks FILE"
-        )
+    grade(options.folder, options.submissions, course, limits, options.jobs)

@@ -9,7 +9,7 @@ from scipy import stats
 from coherent_course.authoring.exercises import read_book
 from coherent_course.exams.papers import question
 from coherent_course.exams.wording import obstacle
-from coherent_course.homework.report.prose import as_html
+from coherent_course.prose import as_html
 
 CHAPTERS = Path(__file__).parents[2] / "chapters"
 ON_PAPER = [exercise for exercise in read_book(CHAPTERS) if exercise.kind != "code"]

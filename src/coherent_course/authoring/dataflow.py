@@ -1,6 +1,7 @@
-"""Which names the statements of a check read and write."""
+"""Which names the statements of an exercise's code read and write."""
 
 import ast
+from collections.abc import Callable
 
 
 def reads(node: ast.AST) -> set[str]:
@@ -43,3 +44,15 @@ def derived(body: list[ast.stmt], sources: set[str]) -> set[str]:
         if reads(statement) & names:
             names |= writes(statement)
     return names
+
+
+def without(code: str, is_unwanted: Callable[[ast.stmt], bool]) -> str:
+    """The code less some of its statements. The others keep their comments and layout."""
+    lines = code.split("\n")
+    for statement in filter(is_unwanted, reversed(ast.parse(code).body)):
+        del lines[statement.lineno - 1 : statement.end_lineno]
+    return "\n".join(lines).strip()
+
+
+def is_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import io
 import os
 import re
 import zlib
@@ -15,7 +14,8 @@ import nbformat
 import numpy as np
 
 from coherent_course.aside import uncovered
-from coherent_course.authoring.parts import judge, split
+from coherent_course.authoring.parts import judge, run_quietly, split
+from coherent_course.authoring.plain import EVAL_ROLE, plain_markdown
 
 # (cell type, tag) -> the field of Exercise that the cell fills
 ROLES = {
@@ -82,17 +82,21 @@ class Exercise:
 
     def run(self, *cells: str) -> dict[str, Any]:
         """Run the set-up and then these cells in silence, and return the names that they define."""
-        namespace: dict[str, Any] = {}
         beside_its_data = (
             contextlib.chdir(self.folder) if self.data_files else contextlib.nullcontext()
         )
-        with contextlib.redirect_stdout(io.StringIO()), beside_its_data:
-            exec(compile("\n".join([self.setup, *cells]), self.label, "exec"), namespace)
-        return namespace
+        with beside_its_data:
+            return run_quietly("\n".join([self.setup, *cells]), {})
 
     def solve(self) -> dict[str, Any]:
         """Run the solution alone through every check."""
         return self.run(self.solution_code, self.self_check, self.grading)
+
+    def worked_solution(self) -> str:
+        """In plain Markdown, with the numbers that its own data give."""
+        solved = self.run(self.solution_code)
+        values = {text: str(eval(text, solved)) for text in EVAL_ROLE.findall(self.solution)}
+        return plain_markdown(self.solution, values)
 
     def with_seed(self, seed: int, unlike: Sequence["Exercise"] = ()) -> "Exercise":
         """The same exercise with fresh data written into its set-up.

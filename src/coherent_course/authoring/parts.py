@@ -7,11 +7,14 @@ import ast
 import contextlib
 import io
 import warnings
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any
 
 from coherent_course.authoring.dataflow import derived, reads
 from coherent_course.checks import CORRECT, Check, WrongAnswer
+from coherent_course.matching import THREE_DIGITS
 
 DECORATORS = {"self_check", "hidden_check"}
 
@@ -27,6 +30,29 @@ class Verdict:
     names: tuple[str, ...]
     passed: bool
     message: str
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """The values that one call of `expect` received."""
+
+    answer: Any
+    expected: Any
+    advice: str
+    mistakes: Mapping[Any, str] | None = None
+    tolerance: float = THREE_DIGITS
+    choices: Collection[Any] = ()
+
+    def copy(self) -> "Expectation":
+        """One that later lines of the check cannot change. The choices may be a dict's keys."""
+        return deepcopy(replace(self, choices=list(self.choices)))
+
+
+def run_quietly(code: str, names: dict[str, Any]) -> dict[str, Any]:
+    """Run an author's code among these names, and return them with those that it defines."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        exec(code, names)
+    return names
 
 
 def split(checks: str) -> list[Part]:
@@ -59,12 +85,12 @@ def summary(verdicts: list[Verdict]) -> str:
 
 
 def _judge(part: Part, namespace: dict[str, Any]) -> Verdict:
-    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-        try:
+    try:
+        with warnings.catch_warnings(action="ignore"):
             # The grading cell verifies the self-check, so it need not also run where it stands.
-            exec(part.source, namespace | {"self_check": Check})
-        except WrongAnswer as wrong:
-            return Verdict(part.names, False, str(wrong))
+            run_quietly(part.source, namespace | {"self_check": Check})
+    except WrongAnswer as wrong:
+        return Verdict(part.names, False, str(wrong))
     return Verdict(part.names, True, CORRECT)
 
 

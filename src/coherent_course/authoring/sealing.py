@@ -1,13 +1,9 @@
 """Rewrite a self-check so that a student can run it without being able to read the answer."""
 
 import ast
-import contextlib
-import copy
-import io
 import re
 import textwrap
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -15,9 +11,10 @@ import numpy as np
 
 from coherent_course.authoring.dataflow import derived, reads, writes
 from coherent_course.authoring.exercises import Exercise
+from coherent_course.authoring.parts import Expectation, run_quietly
 from coherent_course.digests import seal
 from coherent_course.forms import Form, fault_of_form, form_of
-from coherent_course.matching import THREE_DIGITS, is_collection
+from coherent_course.matching import is_collection
 
 HEADER = "from coherent_course.digests import {}\n\n\n"
 RESERVATION = (
@@ -25,18 +22,6 @@ RESERVATION = (
 )
 EXPECT_PARAMETERS = ("answer", "expected", "advice")
 GUESSABLE = range(10)
-
-
-@dataclass(frozen=True)
-class Expectation:
-    """The values that one call of `expect` received."""
-
-    answer: Any
-    expected: Any
-    advice: str
-    mistakes: Mapping[Any, str] | None = None
-    tolerance: float = THREE_DIGITS
-    choices: Collection[Any] = ()
 
 
 def sealed_self_check(exercise: Exercise, *, confirm_guesses: bool = False) -> str:
@@ -95,10 +80,9 @@ def expectations(exercise: Exercise) -> list[Expectation]:
     seen: list[Expectation] = []
 
     def record(*arguments: Any, **keywords: Any) -> None:
-        seen.append(copy.deepcopy(Expectation(*arguments, **keywords)))
+        seen.append(Expectation(*arguments, **keywords).copy())
 
-    with contextlib.redirect_stdout(io.StringIO()):
-        exec(exercise.self_check, exercise.run(exercise.solution_code) | {"expect": record})
+    run_quietly(exercise.self_check, exercise.run(exercise.solution_code) | {"expect": record})
     return seen
 
 

@@ -17,6 +17,7 @@ from nbformat.v4 import new_markdown_cell
 from sphinx.application import Sphinx
 
 from coherent_course import checks, forms
+from coherent_course.authoring.dataflow import is_import, without
 from coherent_course.authoring.exercises import role_of
 from coherent_course.authoring.quick_checks import OPENING, QuickCheck, read_quick_check
 from coherent_course.authoring.sealing import RESERVATION
@@ -118,15 +119,6 @@ def _raw(html: str) -> str:
     return f"```{{raw}} html\n{html}\n```"
 
 
-def _without_imports(code: str) -> str:
-    """Boxes need the data of a set-up, and only a notebook needs the rest."""
-    lines = code.splitlines()
-    for statement in reversed(ast.parse(code).body):
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            del lines[statement.lineno - 1 : statement.end_lineno]
-    return "\n".join(lines).strip()
-
-
 def add_boxes(page: NotebookNode, sealed: dict[str, str]) -> None:
     """Tag each answer that has a self-check, and put boxes in the check's place if they fit."""
     specs = starmap(exercise_spec, sealed.items())
@@ -138,7 +130,8 @@ def add_boxes(page: NotebookNode, sealed: dict[str, str]) -> None:
         latest["answer"].metadata.tags.append("checked")
         if spec := next(specs):
             page.cells[index] = new_markdown_cell(_raw(_opening("answer-boxes", spec) + "</div>"))
-            latest["setup"].source = _without_imports(latest["setup"].source)
+            # Boxes need the data of a set-up, and only a notebook needs the rest.
+            latest["setup"].source = without(latest["setup"].source, is_import)
 
 
 def answerable(prose: str) -> str:

@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from coherent_course.authoring.exercises import Exercise
 from coherent_course.authoring.parts import split
-from coherent_course.authoring.plain import EVAL_ROLE, plain_markdown
+from coherent_course.authoring.plain import plain_markdown
 from coherent_course.authoring.sealing import expectations
 from coherent_course.exams.tables import tables
 from coherent_course.exams.wording import in_words, letters_of, obstacle, question_of, reworded
 from coherent_course.homework import HomeworkError
-from coherent_course.homework.report.prose import as_html, as_phrase
+from coherent_course.homework.storage import make_private, require_new
+from coherent_course.prose import templates
 
 KEY_DIGITS = 4  # one more than is asked for, so that a marker can judge the rounding
 
@@ -32,7 +31,6 @@ class Question:
 
 def question(exercise: Exercise) -> Question:
     solved = exercise.run(exercise.solution_code)
-    values = {text: str(eval(text, solved)) for text in EVAL_ROLE.findall(exercise.solution)}
     letters = letters_of(exercise)
     if len(letters) == 1:
         letters = dict.fromkeys(letters, "")
@@ -56,7 +54,7 @@ def question(exercise: Exercise) -> Question:
         list(letters.values()),
         sorted(parts),
         sorted(mistakes),
-        reworded(plain_markdown(exercise.solution, values), exercise),
+        reworded(exercise.worked_solution(), exercise),
     )
 
 
@@ -81,8 +79,7 @@ def shared_answers(exercise: Exercise, versions: list[Exercise]) -> list[str]:
 
 def write_exam(folder: Path, exercises: list[Exercise], count: int, seed: int) -> list[str]:
     """Write a new folder of papers and keys, and return what the examiner should know of them."""
-    if folder.exists():
-        raise HomeworkError(f"{folder} already exists. Choose another name, or remove it first.")
+    require_new(folder)
     for exercise in exercises:
         if reason := obstacle(exercise):
             raise HomeworkError(
@@ -92,13 +89,9 @@ def write_exam(folder: Path, exercises: list[Exercise], count: int, seed: int) -
     drawn = {exercise: versions_of(exercise, count, seed) for exercise in exercises}
     papers = [[question(e) for e in version] for version in zip(*drawn.values(), strict=True)]
 
-    pages = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
-    )
-    pages.filters |= {"prose": as_html, "phrase": as_phrase}
+    pages = templates(Path(__file__).parent)
     pages.globals |= {"name": folder.name, "count": count, "seed": seed, "tables": tables()}
-    folder.mkdir(parents=True)
-    (folder / ".gitignore").write_text("*\n")  # it usually lies inside a clone of the book
+    make_private(folder)
     for version, questions in enumerate(papers, start=1):
         for kind in ("paper", "key"):
             page = pages.get_template("exam.html").render(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from coherent_course.authoring.dataflow import writes
+from coherent_course.authoring.dataflow import is_import, writes
 from coherent_course.authoring.exercises import DISCUSSION, Exercise
 
 # "Set `a` and `b` to", its continuation "and `c` to", "are in `data`", or a name by itself.
@@ -38,7 +38,7 @@ def obstacle(exercise: Exercise) -> str | None:
 
 
 def _assigned(code: str) -> list[str]:
-    statements = [s for s in ast.parse(code).body if not isinstance(s, ast.Import | ast.ImportFrom)]
+    statements = [s for s in ast.parse(code).body if not is_import(s)]
     return [name for statement in statements for name in sorted(writes(statement))]
 
 

@@ -1,5 +1,6 @@
 """An assignment as it is stored: all that grading needs, frozen when it was handed out."""
 
+import ast
 import symtable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -10,6 +11,8 @@ from coherent_course.homework.storage import read_json, write_json
 FILE = "assignment.json"
 MATERIALS = "materials"  # a private copy of what students get beside the notebook
 ADJUSTMENTS = {"penalty": -1, "bonus": 1}  # marked like exercises, and added with these signs
+PROSE_ROLES = {"statement", "written"}
+STUDENT_ROLES = {"answer", "written"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Task:
     @property
     def by_hand(self) -> bool:
         return not self.checks
+
+    @property
+    def setup(self) -> str:
+        return self.cells.get("setup", "")
 
     @property
     def answer_names(self) -> list[str]:
@@ -64,4 +71,20 @@ class Assignment:
                 "Give the folder that `coherent-course assign` made."
             )
         stored = read_json(folder / FILE)
+        if stored["format"] < 2:
+            for task in stored["tasks"]:
+                task["expected"] = _sealed_values(task["cells"].get("check", ""))
+                task["also_at_check"] = True
         return cls(stored["name"], stored["seed"], [Task(**task) for task in stored["tasks"]])
+
+
+def _sealed_values(check: str) -> list[str | None]:
+    """In format 1, only the handout's check kept what was expected, unless that was guessable."""
+    values: list[str | None] = []
+    for node in ast.walk(ast.parse(check)):  # the calls stand side by side, so they come in order
+        match node:
+            case ast.Call(ast.Name("expect"), [_, ast.Call(_, [ast.Constant(str(token))]), *_]):
+                values.append(token)
+            case ast.Call(ast.Name("expect_form")):
+                values.append(None)
+    return values

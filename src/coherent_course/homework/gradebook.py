@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from coherent_course.homework.collect.exports import File
+from coherent_course.homework.collect.platforms import by_platform
 from coherent_course.homework.collect.roster import Roster
-from coherent_course.homework.collect.students import Source, Student, words
+from coherent_course.homework.collect.students import Source, Student
 from coherent_course.homework.results import UNREAD, Answer, Shown
 from coherent_course.homework.storage import read_json, write_json
+from coherent_course.homework.text import words
 
 FILE = "gradebook.json"
 
@@ -119,6 +121,10 @@ class Gradebook:
         if not (folder / FILE).exists():
             return cls()
         stored = read_json(folder / FILE)
+        if stored["format"] < 2:
+            stored = _to_format_2(stored)
+        if stored["format"] < 3:
+            stored = _to_format_3(stored)
         records = {record.student.ref: record for record in map(_record, stored["records"])}
         roster = stored["roster"] and Roster(**stored["roster"])
         return cls(records, roster, stored["column"], stored["due"], stored["out_of"])
@@ -136,3 +142,29 @@ def _record(stored: dict[str, Any]) -> Record:
         answers=answers,
         attachments=[Attachment(**attachment) for attachment in stored["attachments"]],
     )
+
+
+def _to_format_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """Each row keeps its name and ref. Its files' names say which platform's student it is."""
+    records, ending = stored["records"], " is not a notebook (.ipynb)."
+    others = [[n.removesuffix(ending) for n in r["notes"] if n.endswith(ending)] for r in records]
+    paths = [r["file"] or "".join(own[:1]) for r, own in zip(records, others, strict=True)]
+    files = [File(tuple(path.split("/")), content=b"") for path in paths if path]
+    sources: dict[str, Source] = {}
+    while (found := by_platform(files))[0]:  # the rows may come from several platforms
+        hand_ins, files = found
+        sources |= {str(file): own.source for own in hand_ins for file in own.files}
+    for record, path, own in zip(records, paths, others, strict=True):
+        record["student"] = asdict(Student(**record["student"]))
+        record["source"] = asdict(sources.get(path, Source()))
+        record["attachments"] = []
+        record["unkept"] = [other.rpartition("/")[2] for other in own]
+    return stored | {"roster": None, "column": "", "due": ""}
+
+
+def _to_format_3(stored: dict[str, Any]) -> dict[str, Any]:
+    """Copying is now noted afresh in each report."""
+    copied = ": the answer is the book's solution word for word."
+    for record in stored["records"]:
+        record["notes"] = [note for note in record["notes"] if not note.endswith(copied)]
+    return stored | {"out_of": None}

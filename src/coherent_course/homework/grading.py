@@ -1,20 +1,18 @@
 """Bring an assignment's folder up to date with new submissions, a roster and marks by hand."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from coherent_course.homework import HomeworkError
 from coherent_course.homework.assignment import Assignment
-from coherent_course.homework.collect.collecting import collect, grade_all
-from coherent_course.homework.collect.exports import printable
-from coherent_course.homework.collect.groups import read_groups
-from coherent_course.homework.collect.roster import read_roster
+from coherent_course.homework.collect.roster import read_groups, read_roster
+from coherent_course.homework.collecting import collect, grade_all
 from coherent_course.homework.gradebook import Gradebook
-from coherent_course.homework.limits import JOBS, Limits
+from coherent_course.homework.limits import Limits
 from coherent_course.homework.report.copying import copying_notes
 from coherent_course.homework.report.decisions import Key, Mark
+from coherent_course.homework.report.feedback import write_feedback
 from coherent_course.homework.report.grades import (
     MISSING,
     STRANGER,
@@ -22,13 +20,14 @@ from coherent_course.homework.report.grades import (
     Grade,
     combine,
     lines_to_mark,
+    write_grades,
 )
 from coherent_course.homework.report.marking import write_marking_page
 from coherent_course.homework.report.marks import settle_marks
-from coherent_course.homework.report.reports import write_reports
 from coherent_course.homework.report.upload import FILE as UPLOAD
 from coherent_course.homework.report.upload import grade_column, write_upload
 from coherent_course.homework.run.sandbox import require_sandbox
+from coherent_course.homework.text import printable
 
 STATUS_LINES = {
     MISSING: "Handed in nothing",
@@ -51,21 +50,15 @@ class Course:
 
 
 def grade(
-    folder: Path,
-    submissions: Path | None,
-    limits: Limits,
-    jobs: int = JOBS,
-    say: Callable[[str], None] = print,
-    course: Course | None = None,
-) -> list[Grade]:
+    folder: Path, submissions: Path | None, course: Course, limits: Limits, jobs: int
+) -> None:
     """Add the submissions, if any, to the gradebook, and write every report afresh."""
-    course = course or Course()
     assignment = Assignment.load(folder)
     book = Gradebook.load(folder)
     _remember(course, book, assignment)
     # This finds a typo before a long run, and ties each mark to the answer that it was given for.
-    marks = settle_marks(folder, assignment, lines_to_mark(book, assignment), course.marks, say)
-    _drop_nobodys_rows(book, marks, say)
+    marks = settle_marks(folder, assignment, lines_to_mark(book, assignment), course.marks)
+    _drop_nobodys_rows(book, marks)
     if not submissions:
         if course.students:
             raise HomeworkError("--student needs that student's file or folder.")
@@ -73,28 +66,29 @@ def grade(
             raise HomeworkError(
                 "Nothing has been graded yet. Give the folder or zip of submissions."
             )
-        return _publish(folder, assignment, book, say)
+        _publish(folder, assignment, book)
+        return
 
     if folder.resolve().is_relative_to(submissions.resolve()):
         raise HomeworkError(
             f"{submissions} holds the assignment. Put submissions in their own folder."
         )
-    waiting = collect(submissions, assignment, book, course.students, say)
+    waiting = collect(submissions, assignment, book, course.students)
     if limits.sandboxed:
         require_sandbox([folder, submissions, Path.cwd()])
     done = 0
     try:
-        for record, replaced in grade_all(waiting, folder, assignment, limits, jobs, say):
+        for record, replaced in grade_all(waiting, folder, assignment, limits, jobs):
             book.records[record.student.ref] = record
             for other in replaced[1:]:
                 del book.records[other.student.ref]
             done += 1
     except BaseException:
         if done:
-            say(f"Stopped after {done} of {len(waiting)}, which are kept. Run it again for all.")
-            _publish(folder, assignment, book, say)
+            print(f"Stopped after {done} of {len(waiting)}, which are kept. Run it again for all.")
+            _publish(folder, assignment, book)
         raise
-    return _publish(folder, assignment, book, say)
+    _publish(folder, assignment, book)
 
 
 def _remember(course: Course, book: Gradebook, assignment: Assignment) -> None:
@@ -124,36 +118,39 @@ def _remember(course: Course, book: Gradebook, assignment: Assignment) -> None:
         )
 
 
-def _drop_nobodys_rows(book: Gradebook, marks: dict[Key, Mark], say: Callable[[str], None]) -> None:
+def _drop_nobodys_rows(book: Gradebook, marks: dict[Key, Mark]) -> None:
     marked = {ref for (ref, _), mark in marks.items() if mark.seen}
     for ref, record in list(book.records.items()):
         if record.is_nobodys and ref not in marked:
-            say(f"Removed the row for {', '.join(record.unkept)}, which is nobody's work.")
+            print(f"Removed the row for {', '.join(record.unkept)}, which is nobody's work.")
             del book.records[ref]
 
 
-def _publish(
-    folder: Path, assignment: Assignment, book: Gradebook, say: Callable[[str], None]
-) -> list[Grade]:
+def _publish(folder: Path, assignment: Assignment, book: Gradebook) -> None:
     book.save(folder)
     # The instructor may have gone on marking.
-    marks = settle_marks(folder, assignment, lines_to_mark(book, assignment), (), say)
+    marks = settle_marks(folder, assignment, lines_to_mark(book, assignment), ())
     copying = copying_notes(book.records.values(), assignment.tasks)
     grades = [
         replace(grade, copying=copying.get(grade.student.ref, ""))
         for grade in combine(book, assignment, marks)
     ]
     write_marking_page(folder, assignment, grades, marks)
-    write_reports(folder, assignment, grades, book.roster)
+    write_grades(folder, assignment, grades)
+    write_feedback(folder, assignment, grades, book.roster)
 
-    say(f"Wrote {folder / 'grades.csv'}, and a page for each row in {folder / 'feedback'}.")
-    say(f"The pages of those who handed in are also in {folder / 'feedback.zip'}.")
+    print(f"Wrote {folder / 'grades.csv'}, and a page for each row in {folder / 'feedback'}.")
+    print(f"The pages of those who handed in are also in {folder / 'feedback.zip'}.")
     if book.roster and book.roster.kind:
         said = write_upload(folder, assignment, book.roster, book.column, book.out_of, grades)
-        say(" ".join(said))
+        print(" ".join(said))
     elif book.roster:
         (folder / UPLOAD).unlink(missing_ok=True)
-        say(f"The roster is no export of Canvas, Moodle or Blackboard, so there is no {UPLOAD}.")
+        print(f"The roster is no export of Canvas, Moodle or Blackboard, so there is no {UPLOAD}.")
+    _say_what_is_left(folder, grades, marks)
+
+
+def _say_what_is_left(folder: Path, grades: list[Grade], marks: dict[Key, Mark]) -> None:
     lists = {
         text: [str(grade.student) for grade in grades if grade.status == status]
         for status, text in STATUS_LINES.items()
@@ -182,5 +179,11 @@ def _publish(
     lists["These refs have marks but no submission, so no grade"] = sorted(strays)
     for text, names in lists.items():
         if names:
-            say(f"{text}: {'; '.join(names)}.")
-    return grades
+            print(f"{text}: {'; '.join(names)}.")
+    if noted := sum(bool(grade.notes) for grade in grades):
+        print(f"Rows with notes to read: {noted} of {len(grades)}.")
+    if unmarked := sum(grade.unmarked for grade in grades):
+        print(
+            f"Answers to mark by hand: {unmarked}. Open {folder / 'marking.html'} in a browser, "
+            f"save your marks, then run: coherent-course grade {folder} --marks FILE"
+        )

@@ -10,6 +10,7 @@ from bs4 import UnicodeDammit
 
 from coherent_course.homework import HomeworkError
 from coherent_course.homework.storage import replace_text
+from coherent_course.homework.text import plain
 
 SAVE_AS = 'Save it as "CSV UTF-8".'
 
@@ -21,10 +22,6 @@ class Table:
     delimiter: str = ","
     first_row: int = 2  # as the spreadsheet numbers it
     is_unicode: bool = True  # if not, letters outside ASCII are a guess
-
-
-def plain(text: str) -> str:
-    return " ".join(text.split()).casefold()
 
 
 def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Table:
@@ -43,6 +40,11 @@ def read_table(path: Path, is_header: Callable[[set[str]], bool], expected: str)
     if not tables:
         raise HomeworkError(f"{path} has no header with {expected}. {SAVE_AS}")
     return max(tables, key=lambda table: len(table.columns))
+
+
+def by_column(columns: list[str], row: list[str]) -> dict[str, str]:
+    """A row's cells by the column's name in lower case. A short row ends in empty ones."""
+    return dict(zip(map(plain, columns), row + [""] * len(columns), strict=False))
 
 
 def number(text: str) -> float:

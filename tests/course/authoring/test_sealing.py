@@ -227,3 +227,8 @@ def test_every_check_of_the_book_passes_its_solution_and_holds_no_answer(exercis
     visible = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     for secret in secrets:
         assert not any(matches(value, secret, 1e-9) for value in [*visible, *kept.values()])
+
+
+def test_the_choices_may_be_the_keys_of_a_dict(verdict):
+    picked = exercise(["expect(x, 'a', 'Think.', choices={'a': 1, 'b': 2}.keys())"], "x = 'a'")
+    assert "not one of the choices: 'a', 'b'" in verdict(picked, "x = 'c'")

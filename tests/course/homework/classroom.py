@@ -12,8 +12,8 @@ from coherent_course.cli import main
 from coherent_course.homework import HomeworkError
 from coherent_course.homework.assign.notebooks import student_notebook
 from coherent_course.homework.limits import Limits
+from coherent_course.homework.materials import Materials
 from coherent_course.homework.run.autograding import Grader
-from coherent_course.homework.run.materials import Materials
 from coherent_course.homework.run.sandbox import require_sandbox
 
 IMPORTS = "from coherent_course.checks import expect, self_check\n\n"

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from classroom import RIGHT, filled, grades, hand_in, read_rows, run
 
-from coherent_course.homework.collect import collecting
+from coherent_course.homework import collecting
 from coherent_course.homework.spreadsheet import write_csv
 
 ONE_POINT = {"ex-count-answer": "x = 15"}

@@ -12,7 +12,7 @@ from classroom import EXERCISES, RIGHT, filled, grades, hand_in, has_sandbox, ru
 
 from coherent_course.homework.assignment import Task
 from coherent_course.homework.limits import Limits
-from coherent_course.homework.run.materials import Materials
+from coherent_course.homework.materials import Materials
 from coherent_course.homework.run.worker import Worker
 
 SANDBOX = [] if has_sandbox() else ["--no-sandbox"]

@@ -11,9 +11,9 @@ from classroom import assign, filled, has_sandbox, with_cell
 from coherent_course.homework import HomeworkError
 from coherent_course.homework.assignment import Assignment
 from coherent_course.homework.limits import Limits
+from coherent_course.homework.materials import Materials
 from coherent_course.homework.run import worker
 from coherent_course.homework.run.autograding import Grader
-from coherent_course.homework.run.materials import Materials
 from coherent_course.homework.run.sandbox import require_sandbox
 
 WITHOUT_SIZE = """

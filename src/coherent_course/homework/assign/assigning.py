@@ -12,15 +12,17 @@ from pathlib import Path
 
 import nbformat
 
+from coherent_course.authoring.dataflow import reads, without
 from coherent_course.authoring.exercises import AUTHORS_TOOLS, Exercise
 from coherent_course.authoring.parts import judge, share, summary
-from coherent_course.authoring.plain import EVAL_ROLE, plain_markdown
+from coherent_course.authoring.plain import plain_markdown
 from coherent_course.authoring.sealing import sealed_self_check
 from coherent_course.homework import HomeworkError
 from coherent_course.homework.assign.notebooks import key_notebook, student_notebook
-from coherent_course.homework.assign.wheels import write_wheel
 from coherent_course.homework.assignment import ADJUSTMENTS, MATERIALS, Assignment, Task
+from coherent_course.homework.materials import write_wheel
 from coherent_course.homework.run.expected import freeze, key_answers
+from coherent_course.homework.storage import make_private, require_new
 
 WRITE_HERE = "*Double-click here and replace this line with your answer.*"
 WORK_HERE = "# Put any calculation here."
@@ -57,8 +59,7 @@ def choose(book: list[Exercise], labels: list[str]) -> list[Exercise]:
 
 def assign(folder: Path, exercises: list[Exercise], seed: int | None = None) -> Assignment:
     """Write a new folder with the student's notebook, the key and what grading needs."""
-    if folder.exists():
-        raise HomeworkError(f"{folder} already exists. Choose another name, or remove it first.")
+    require_new(folder)
     tasks, data = [], dict[str, Path]()
     for number, exercise in enumerate(exercises, start=1):
         with _blaming(exercise):
@@ -69,9 +70,8 @@ def assign(folder: Path, exercises: list[Exercise], seed: int | None = None) -> 
                 raise HomeworkError(f"Two exercises read different files named {name}. Rename one.")
     assignment = Assignment(folder.name, seed, tasks)
 
-    (folder / MATERIALS).mkdir(parents=True)
-    # The folder will hold answers and grades, and usually lies inside a clone of the book.
-    (folder / ".gitignore").write_text("*\n")
+    make_private(folder)
+    (folder / MATERIALS).mkdir()
     write_wheel(folder / MATERIALS)
     _copy(data, folder / MATERIALS)
     shutil.copytree(folder / MATERIALS, handout(folder).parent)
@@ -127,8 +127,6 @@ def _task(exercise: Exercise, number: int) -> Task:
         "check": sealed_self_check(exercise),
         "written": "" if exercise.checks_itself else WRITE_HERE,
     }
-    solved = exercise.run(exercise.solution_code)
-    values = {text: str(eval(text, solved)) for text in EVAL_ROLE.findall(exercise.solution)}
     return Task(
         label=exercise.label,
         title=exercise.title,
@@ -136,7 +134,7 @@ def _task(exercise: Exercise, number: int) -> Task:
         cells={role: source for role, source in cells.items() if source},
         checks=_checks(exercise) if exercise.checks_itself else "",
         solution_code=exercise.solution_code,
-        solution=plain_markdown(exercise.solution, values),
+        solution=exercise.worked_solution(),
     )
 
 
@@ -152,10 +150,8 @@ def _statement(exercise: Exercise, number: int) -> str:
 
 def _checks(exercise: Exercise) -> str:
     """The unsealed self-check and the hidden checks, without what only the book's tests use."""
-    body = ast.parse(exercise.grading).body
-    used = {node.id for s in body for node in ast.walk(s) if isinstance(node, ast.Name)}
-    lines = exercise.grading.split("\n")
-    for statement in reversed(body):
-        if isinstance(statement, ast.FunctionDef) and statement.name in AUTHORS_TOOLS - used:
-            del lines[statement.lineno - 1 : statement.end_lineno]
-    return f"{exercise.self_check}\n\n\n" + "\n".join(lines).strip()
+    unused = AUTHORS_TOOLS - reads(ast.parse(exercise.grading))
+    hidden = without(
+        exercise.grading, lambda s: isinstance(s, ast.FunctionDef) and s.name in unused
+    )
+    return f"{exercise.self_check}\n\n\n{hidden}"

@@ -5,8 +5,14 @@ from typing import Any
 
 from nbformat import NotebookNode, from_dict, v4
 
-from coherent_course.homework.assign.wheels import wheel_name
-from coherent_course.homework.assignment import MATERIALS, Assignment, Task
+from coherent_course.homework.assignment import (
+    MATERIALS,
+    PROSE_ROLES,
+    STUDENT_ROLES,
+    Assignment,
+    Task,
+)
+from coherent_course.homework.materials import wheel_name
 
 INSTRUCTIONS = """\
 # {name}
@@ -25,8 +31,6 @@ once in a new cell, and then delete that cell and restart the kernel:
 A folded cell after an answer checks it: run that cell for advice. Grading runs further checks.
 
 Before you hand in this `.ipynb` file, restart the kernel, run every cell and save."""
-PROSE_ROLES = {"statement", "written"}
-STUDENT_ROLES = {"answer", "written"}
 
 
 def notebook(cells: list[NotebookNode]) -> NotebookNode:
@@ -69,7 +73,7 @@ def key_notebook(assignment: Assignment, files: Sequence[str]) -> NotebookNode:
     cells = [v4.new_markdown_cell(f"# Key to {assignment.name}\n\nFor {data}. Not for students.")]
     cells += [v4.new_code_cell(f"%cd {MATERIALS}")] * bool(files)
     for task in assignment.tasks:
-        code = [task.cells.get("setup"), task.solution_code, task.checks]
+        code = [task.setup, task.solution_code, task.checks]
         cells += [
             v4.new_markdown_cell(task.cells["statement"]),
             *(v4.new_code_cell(source) for source in code if source),

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import io
 import os
-import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -15,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from coherent_course.homework import HomeworkError
+from coherent_course.homework.text import printable
 
 MAX_NOTEBOOK_MB = 20
 MAX_DOCUMENT_MB = 100
@@ -89,12 +89,6 @@ class File:
 def is_litter(name: str) -> bool:
     """Whether a system, a platform or Jupyter left it: .DS_Store, .ipynb_checkpoints and so on."""
     return name.startswith(".") or name.lower() in LITTER
-
-
-def printable(text: str) -> str:
-    """Accents in one form, and nothing that a terminal would obey."""
-    text = unicodedata.normalize("NFC", " ".join(text.split()))
-    return "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in text)
 
 
 def read_export(path: Path) -> list[File]:

@@ -10,7 +10,8 @@ from coherent_course.homework import HomeworkError
 from coherent_course.homework.collect.exports import GRADESCOPE_LIST, File
 from coherent_course.homework.collect.platforms import by_platform
 from coherent_course.homework.collect.roster import Roster
-from coherent_course.homework.collect.students import HandIn, Source, Student, words
+from coherent_course.homework.collect.students import HandIn, Source, Student
+from coherent_course.homework.text import words
 
 EXTENSION = re.compile(r"(\.ipynb)?\.[a-z]\w{0,4}$", re.IGNORECASE)
 VERSION = r"copy of|copy ?\d*|v\d+|final|draft|old|new|revised|untitled\d*"

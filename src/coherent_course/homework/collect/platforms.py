@@ -13,8 +13,9 @@ import yaml
 from dateutil import parser as dates
 
 from coherent_course.homework import HomeworkError
-from coherent_course.homework.collect.exports import GRADESCOPE_LIST, File, printable
+from coherent_course.homework.collect.exports import GRADESCOPE_LIST, File
 from coherent_course.homework.collect.students import HandIn, Source, Student
+from coherent_course.homework.text import printable
 
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_.*")
 BLACKBOARD = re.compile(r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(-\d\d){5})(?P<rest>.*)")

@@ -1,4 +1,4 @@
-"""The class list, as a platform exports it or as an instructor types it."""
+"""The class list and its groups, as a platform exports them or as an instructor types them."""
 
 import re
 from collections import Counter
@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from coherent_course.homework import HomeworkError
-from coherent_course.homework.collect.exports import printable
-from coherent_course.homework.collect.students import Source, Student, words
-from coherent_course.homework.spreadsheet import plain, read_table
+from coherent_course.homework.collect.students import Source, Student
+from coherent_course.homework.spreadsheet import by_column, read_table
+from coherent_course.homework.text import plain, printable, run_together, words
 
 FULL_NAMES = ("student", "full name", "name", "student name")
 FIRST_NAMES = ("first name", "firstname", "given name")
@@ -17,6 +17,8 @@ LAST_NAMES = ("last name", "lastname", "surname", "family name")
 # What a student might put in a file's name, as they would not a platform's internal number.
 LOGINS = ("username", "sis login id", "email address", "email")
 HANDLES = (*LOGINS, "id number", "student id", "sis user id", "sid", "orgdefinedid")
+GROUP_COLUMNS = {"group", "group name", "group_name", "team"}
+ID_COLUMNS = ("canvas_user_id", "login_id", "user name", "id", *HANDLES)
 # The columns that give a platform away, and the one by which it knows a student.
 KINDS = {
     "Canvas": ({"id", "section", "sis login id"}, "id"),
@@ -40,7 +42,7 @@ class Entry:
         return handle(self.student.id)
 
     @cached_property
-    def run_together(self) -> set[str]:
+    def spellings(self) -> set[str]:
         """annlee and leeann."""
         return {"".join(self.names[i:] + self.names[:i]) for i in range(len(self.names))}
 
@@ -66,18 +68,16 @@ class Roster:
 
     @cached_property
     def records(self) -> list[dict[str, str]]:
-        names = list(map(plain, self.columns))
-        return [dict(zip(names, row + [""] * len(names), strict=False)) for row in self.rows]
+        return [by_column(self.columns, row) for row in self.rows]
 
     @cached_property
     def entries(self) -> list[Entry]:
         entries = []
         for cells in self.records:
-            first, last = _first(cells, FIRST_NAMES), _first(cells, LAST_NAMES)
             key = _first(cells, (KINDS[self.kind][1],) if self.kind else ("id", *HANDLES))
             if self.kind == "Moodle":
                 key = re.sub(r"\D", "", key)  # Participant 123
-            name = _first(cells, FULL_NAMES) or f"{first} {last}".strip() or key
+            name = _name(cells) or key
             # Canvas adds rows for points and posting, and one for its Student View.
             if name and (key or not self.kind) and name != "Student, Test":
                 entries.append(Entry(Student(name, key), cells))
@@ -88,13 +88,13 @@ class Roster:
         members: dict[str, list[Entry]] = {}
         for entry in self.entries:
             own = entry.cells.get("group", "") if self.kind == "Moodle" else ""
-            if name := "".join(words(self.groups.get(str(entry.student), own))):
+            if name := run_together(self.groups.get(str(entry.student), own)):
                 members.setdefault(name, []).append(entry)
         return members
 
     def team(self, student: Student, source: Source) -> list[Entry]:
         """The members of the group that a platform named in place of a student."""
-        return self._members.get("".join(words(student.name)), []) if source.platform else []
+        return self._members.get(run_together(student.name), []) if source.platform else []
 
     def with_id(self, text: str) -> list[Entry]:
         """By the platform's id, a username, an address or a student number."""
@@ -109,9 +109,9 @@ class Roster:
         if source.platform == "Blackboard":
             return self._by_username(source.key)
         if source.platform and source.platform == self.kind:
-            key, name = handle(student.id if source.group else source.key), words(student.name)
+            key = handle(student.id if source.group else source.key)
             same = [entry for entry in self.entries if entry.key == key]
-            return [e for e in same if source.certain or "".join(name) in e.run_together]
+            return [e for e in same if source.certain or run_together(student.name) in e.spellings]
         internal = source.platform in ("Canvas", "Moodle", "Brightspace")
         known = set() if internal else {handle(source.key), handle(student.id)}
         if listed := [entry for entry in self.entries if entry.handles & known]:
@@ -126,7 +126,7 @@ class Roster:
         own = {handle(word) for word in found if len(word) > 4 or not word.isdigit()}
         own |= {handle(text), "".join(found)}
         by_handle = {entry for entry in self.entries if entry.handles & own}
-        fits = [e for e in self.entries if _within(e.names, found) or e.run_together & own]
+        fits = [e for e in self.entries if _within(e.names, found) or e.spellings & own]
         # Ann Lee Wu is not Ann Lee.
         by_name = {e for e in fits if not any(Counter(e.names) < Counter(o.names) for o in fits)}
         if by_handle and by_name:
@@ -171,12 +171,44 @@ def read_roster(path: Path) -> Roster:
     return roster
 
 
+def read_groups(path: Path, roster: Roster) -> dict[str, str]:
+    """The name of each student's group, by the student as the roster prints them.
+
+    Most platforms name a group's files for the group alone.
+    """
+    table = read_table(path, lambda names: bool(names & GROUP_COLUMNS), "a column named Group")
+    groups: dict[str, str] = {}
+    for count, row in enumerate(table.rows, start=table.first_row):
+        cells = by_column(table.columns, [cell.strip() for cell in row])
+        if group := next((text for name, text in cells.items() if name in GROUP_COLUMNS), ""):
+            if not (entry := _member(cells, roster)):
+                raise HomeworkError(
+                    f"{path}, row {count}: it fits no one student on the roster. "
+                    "Give their username, or delete the row."
+                )
+            if groups.setdefault(str(entry.student), group) != group:
+                raise HomeworkError(f"{path}, row {count}: {entry.student} is in two groups.")
+    return groups
+
+
+def _member(cells: dict[str, str], roster: Roster) -> Entry | None:
+    for text in filter(None, map(cells.get, ID_COLUMNS)):
+        if len(found := roster.with_id(text)) == 1:
+            return found[0]
+    return roster.named(_name(cells), in_part=False)
+
+
 def _within(some: list[str], others: list[str]) -> bool:
     return bool(some) and some[0] in others and Counter(some) <= Counter(others)
 
 
 def _first(cells: dict[str, str], columns: tuple[str, ...]) -> str:
     return next(filter(None, map(cells.get, columns)), "")
+
+
+def _name(cells: dict[str, str]) -> str:
+    in_parts = f"{_first(cells, FIRST_NAMES)} {_first(cells, LAST_NAMES)}"
+    return _first(cells, FULL_NAMES) or in_parts.strip()
 
 
 def handle(text: str) -> str:

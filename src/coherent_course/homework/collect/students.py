@@ -1,8 +1,6 @@
 """Who a student is, and what an export says about their work."""
 
 import hashlib
-import re
-import unicodedata
 from dataclasses import dataclass, field
 
 from coherent_course.homework.collect.exports import File
@@ -47,14 +45,3 @@ class HandIn:
 
 def ref_of(text: str) -> str:
     return "s" + hashlib.sha256(text.encode()).hexdigest()[:10]
-
-
-def words(text: str) -> list[str]:
-    """Without case, accents, apostrophes or punctuation, which people type as they please."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return split_words(re.sub("[\u0300-\u036f'’]", "", letters))
-
-
-def split_words(text: str) -> list[str]:
-    """The runs of letters and digits, with the vowel signs and other marks that they carry."""
-    return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()

@@ -1,18 +1,22 @@
-"""Put the automatic results, the marks by hand and the roster together."""
+"""Put the automatic results, the marks by hand and the roster together in grades.csv."""
 
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 
+from coherent_course.cells import as_text
 from coherent_course.homework.assignment import ADJUSTMENTS, Assignment, Task
-from coherent_course.homework.collect.identity import entries_of
 from coherent_course.homework.collect.roster import Entry
-from coherent_course.homework.collect.students import Source, Student, split_words
+from coherent_course.homework.collect.students import Source, Student
 from coherent_course.homework.gradebook import Gradebook, Record
+from coherent_course.homework.identity import entries_of
 from coherent_course.homework.report.decisions import Key, Mark
 from coherent_course.homework.report.marks import Line
 from coherent_course.homework.results import UNREAD, Answer
+from coherent_course.homework.spreadsheet import rounded, write_csv
+from coherent_course.homework.text import split_words
 
 MISSING, STRANGER, TWICE = "missing", "not on the roster", "listed twice"
 
@@ -145,3 +149,20 @@ def _late(record: Record, entry: Entry | None, due: str) -> str:
     if entry and (moodle := re.search(r"- (\d[^-]*) late", entry.cells.get("status", ""))):
         return moodle[1]
     return "yes" if record.source.late else ""
+
+
+def write_grades(folder: Path, assignment: Assignment, grades: list[Grade]) -> None:
+    header = ["student", "id", "total", "out of", "unmarked"]
+    header += [task.label for task in assignment.tasks]
+    header += ["notes", "file", "feedback", "ref", "adjustment", "status", "late", "submitted"]
+    write_csv(folder / "grades.csv", [header, *(_row(grade, assignment) for grade in grades)])
+
+
+def _row(grade: Grade, assignment: Assignment) -> list[object]:
+    points = [None if a.points is None else rounded(a.points) for a in grade.answers.values()]
+    return [
+        *map(as_text, [grade.student.name, grade.student.id]),
+        *[rounded(grade.total), assignment.points, grade.unmarked, *points],
+        *map(as_text, [" ".join(grade.notes), grade.record.file, grade.page, grade.student.ref]),
+        *[rounded(grade.adjustment), grade.status, grade.late, grade.source.submitted],
+    ]

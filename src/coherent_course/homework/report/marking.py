@@ -16,8 +16,8 @@ from coherent_course.homework.collect.exports import NOTEBOOKS, PICTURES
 from coherent_course.homework.gradebook import Attachment
 from coherent_course.homework.limits import IMAGE_TYPES
 from coherent_course.homework.report.decisions import Key, Mark
+from coherent_course.homework.report.feedback import PAGES
 from coherent_course.homework.report.grades import Grade
-from coherent_course.homework.report.reports import PAGES
 from coherent_course.homework.results import Shown
 from coherent_course.homework.storage import FORMAT, replace_text
 

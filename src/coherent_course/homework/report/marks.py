@@ -1,13 +1,14 @@
 """marks.csv, which shows the decisions that stand and takes new ones.
 
 A row's `seen` names the decisions that it showed when it was written. That tells what a person has
-typed since from what is merely out of date.
+typed since from what is merely out of date. Formats 1 and 2 had only this file, whose rows become
+the first decisions when it is read.
 """
 
 import contextlib
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -15,12 +16,12 @@ from pathlib import Path
 from coherent_course.cells import as_text
 from coherent_course.homework import HomeworkError
 from coherent_course.homework.assignment import ADJUSTMENTS, Assignment
-from coherent_course.homework.collect.exports import printable
 from coherent_course.homework.collect.roster import Entry, handle
-from coherent_course.homework.collect.students import Student, words
+from coherent_course.homework.collect.students import Student
 from coherent_course.homework.report.decisions import FILE as DECISIONS
 from coherent_course.homework.report.decisions import Decision, Decisions, Key, Mark
-from coherent_course.homework.spreadsheet import SAVE_AS, Table, plain, read_table, write_csv
+from coherent_course.homework.spreadsheet import SAVE_AS, Table, by_column, read_table, write_csv
+from coherent_course.homework.text import plain, printable, words
 
 FILE = "marks.csv"
 COLUMNS = ["student", "id", "exercise", "answered", "out of", "mark", "comment"]
@@ -50,11 +51,7 @@ class Line:
 
 
 def settle_marks(
-    folder: Path,
-    assignment: Assignment,
-    lines: dict[Key, Line],
-    files: Sequence[Path],
-    say: Callable[[str], None],
+    folder: Path, assignment: Assignment, lines: dict[Key, Line], files: Sequence[Path]
 ) -> dict[Key, Mark]:
     """Keep what is new in marks.csv and in the markers' files, and write marks.csv afresh."""
     decisions = Decisions(assignment)
@@ -89,9 +86,11 @@ def settle_marks(
         elif not new.conflict and (late := [d for d in new.earlier if d not in old.earlier]):
             news.append(f"{_about(line)} has changed since it was given {late[0]}")
     for text in news:
-        say(printable(text))
+        print(printable(text))
     if news:
-        say(f"To undo any of that, type over it in {FILE}. Its column `earlier` has the old marks.")
+        print(
+            f"To undo any of that, type over it in {FILE}. Its column `earlier` has the old marks."
+        )
     return marks
 
 
@@ -129,8 +128,7 @@ class Sheet:
 
     def _named(self, row: list[str]) -> Cells:
         columns = self.table.columns
-        pairs = zip(columns, row + [""] * len(columns), strict=False)
-        cells = dict.fromkeys(COLUMNS, "") | {plain(name): _typed(cell) for name, cell in pairs}
+        cells = dict.fromkeys(COLUMNS, "") | by_column(columns, list(map(_typed, row)))
         # A spoilt accent in a name does no harm: the row has a ref, or the name fits nobody.
         typed = [cell for name, cell in cells.items() if name not in ("student", "id")]
         if not self.table.is_unicode and not "".join([*columns, *typed]).isascii():

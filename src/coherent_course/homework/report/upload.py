@@ -8,9 +8,9 @@ from coherent_course.cells import as_text
 from coherent_course.homework import HomeworkError
 from coherent_course.homework.assignment import Assignment
 from coherent_course.homework.collect.roster import KINDS, Roster
-from coherent_course.homework.collect.students import words
 from coherent_course.homework.report.grades import Grade
-from coherent_course.homework.spreadsheet import number, plain, rounded, write_csv
+from coherent_course.homework.spreadsheet import number, rounded, write_csv
+from coherent_course.homework.text import plain, run_together
 
 FILE = "upload.csv"
 # The columns that go back beside the grade. Others stay out, so that they overwrite nothing.
@@ -39,8 +39,8 @@ def grade_column(roster: Roster, name: str, chosen: str) -> Column:
     """The platform's column for this assignment, or a new one. No other is taken on a guess."""
     pattern = re.compile(TITLED[roster.kind], re.IGNORECASE)
     titled = [m for header in roster.columns if (m := pattern.fullmatch(header))]
-    wanted = _squeezed(chosen or name)
-    found = [m for m in titled if wanted in map(_squeezed, [m[0], m[1], m["title"]])]
+    wanted = run_together(chosen or name)
+    found = [m for m in titled if wanted in map(run_together, [m[0], m[1], m["title"]])]
     if roster.kind == "Moodle":
         found = titled
     if len(found) != 1:
@@ -56,10 +56,6 @@ def grade_column(roster: Roster, name: str, chosen: str) -> Column:
             stated += [cells[plain(header)]]
     points = [number(text) for text in stated if re.fullmatch(r"\d+([.,]\d+)?", text)]
     return Column(header, points[0] if points else None)
-
-
-def _squeezed(title: str) -> str:
-    return "".join(words(title))
 
 
 def write_upload(

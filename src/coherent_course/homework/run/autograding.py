@@ -17,13 +17,11 @@ from coherent_course.homework.limits import (
     SHOWN_CHARACTERS,
     Limits,
 )
+from coherent_course.homework.materials import Materials
 from coherent_course.homework.results import Answer, Shown
-from coherent_course.homework.run.cells import Cell
-from coherent_course.homework.run.execution import NOT_RUN, Run
-from coherent_course.homework.run.judging import Judge
-from coherent_course.homework.run.materials import Materials
+from coherent_course.homework.run.conversations import NOT_RUN, Judge, Run
 from coherent_course.homework.run.outputs import show, trouble
-from coherent_course.homework.run.submission import Step, Work, read_work
+from coherent_course.homework.run.submission import Cell, Step, Work, read_work
 from coherent_course.homework.run.worker import Lost, Worker
 
 CELL_LIMITS_PER_EXERCISE = 4
@@ -170,7 +168,7 @@ def _key_fails(label: str, fault: str, remedy: str) -> HomeworkError:
 
 def _solved(task: Task, position: int) -> Work:
     cell = Cell(True, task.solution_code)
-    steps = [Step(position, task.cells.get("setup", "")), Step(position, cell.source, cell)]
+    steps = [Step(position, task.setup), Step(position, cell.source, cell)]
     steps.append(Step(position, answers=tuple(task.answer_names)))
     return Work() if task.by_hand else Work([cell], steps=steps)
 

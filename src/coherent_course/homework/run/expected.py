@@ -5,51 +5,30 @@ gives now. So each call of `expect` also takes what it expected then, and what t
 """
 
 import ast
-import contextlib
-import copy
-import io
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-from coherent_course.authoring.parts import Verdict, judge
+from coherent_course.authoring.parts import Expectation, Verdict, judge, run_quietly
 from coherent_course.checks import expect
 from coherent_course.digests import seal, sealed
 from coherent_course.homework.assignment import Task
-from coherent_course.matching import THREE_DIGITS, matches
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """What one call of `expect` was given."""
-
-    answer: Any
-    expected: Any
-    tolerance: float
-
-
-def run(*cells: str) -> dict[str, Any]:
-    namespace: dict[str, Any] = {}
-    with contextlib.redirect_stdout(io.StringIO()):
-        exec("\n".join(cells), namespace)
-    return namespace
+from coherent_course.matching import matches
 
 
 def judge_with(
-    excuses: Callable[[int, Comparison], bool], task: Task, checks: str, answers: dict[str, Any]
+    excuses: Callable[[int, Expectation], bool], task: Task, checks: str, answers: dict[str, Any]
 ) -> list[Verdict]:
     """Judge on a fresh set-up. A call of `expect` passes if `excuses` it, given its place."""
 
-    def numbered(place: int, answer: Any, expected: Any, advice: str, **options: Any) -> None:
-        tolerance = options.get("tolerance", THREE_DIGITS)
-        if not excuses(place, Comparison(answer, expected, tolerance)):
-            expect(answer, expected, advice, **options)
+    def numbered(place: int, *arguments: Any, **options: Any) -> None:
+        if not excuses(place, Expectation(*arguments, **options)):
+            expect(*arguments, **options)
 
     module = ast.parse(checks)
     for place, call in enumerate(_expect_calls(module)):
         call.func, call.args = ast.Name("_expect"), [ast.Constant(place), *call.args]
-    namespace = run(task.cells.get("setup", "")) | answers | {"_expect": numbered}
+    namespace = run_quietly(task.setup, {}) | answers | {"_expect": numbered}
     return judge(ast.unparse(module), namespace)
 
 
@@ -60,15 +39,15 @@ def _expect_calls(module: ast.Module) -> list[ast.Call]:
 
 
 def key_answers(task: Task) -> dict[str, Any]:
-    solved = run(task.cells.get("setup", ""), task.solution_code)
+    solved = run_quietly(f"{task.setup}\n{task.solution_code}", {})
     return {name: solved.get(name, ...) for name in task.answer_names}
 
 
-def _key_comparisons(task: Task) -> dict[int, list[Comparison]]:
+def _key_expectations(task: Task) -> dict[int, list[Expectation]]:
     seen = defaultdict(list)
 
-    def record(place: int, comparison: Comparison) -> bool:
-        seen[place].append(copy.deepcopy(comparison))
+    def record(place: int, given: Expectation) -> bool:
+        seen[place].append(given.copy())
         return True
 
     judge_with(record, task, task.checks, key_answers(task))
@@ -77,7 +56,7 @@ def _key_comparisons(task: Task) -> dict[int, list[Comparison]]:
 
 def freeze(task: Task) -> list[str | None]:
     """`Task.expected` as of now. A call in a loop has no one value to keep."""
-    seen = _key_comparisons(task)
+    seen = _key_expectations(task)
     return [
         seal(found[0].expected, found[0].tolerance, task.label) if len(found) == 1 else None
         for found in (seen[place] for place in range(max(seen, default=-1) + 1))
@@ -90,11 +69,11 @@ class Accepted:
     def __init__(self, task: Task) -> None:
         self.then = {place: sealed(token) for place, token in enumerate(task.expected) if token}
         try:
-            self.now = _key_comparisons(task)
+            self.now = _key_expectations(task)
         except Exception:  # grading the key will report it
             self.now = {}
 
-    def __call__(self, place: int, given: Comparison) -> bool:
+    def __call__(self, place: int, given: Expectation) -> bool:
         if place in self.then and matches(given.answer, self.then[place]):
             return True
         return any(

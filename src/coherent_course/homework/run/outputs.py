@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from coherent_course.homework.collect.exports import printable
 from coherent_course.homework.limits import IMAGE_TYPES, SHOWN_CHARACTERS, SHOWN_IMAGES
 from coherent_course.homework.results import Shown
-from coherent_course.homework.run.cells import Cell
 from coherent_course.homework.run.channel import Message
+from coherent_course.homework.run.submission import Cell
+from coherent_course.homework.text import printable
 
 
 def trouble(reply: Message) -> str:

@@ -10,9 +10,8 @@ import tempfile
 from pathlib import Path
 
 from coherent_course.homework import HomeworkError
+from coherent_course.installation import NAMES, PACKAGES
 
-PACKAGES = Path(__file__).parents[3]
-NAMES = ("coherent_testing", "coherent_course")
 SCRATCH_BYTES = 100 * 2**20
 SYSTEM_FILES = [
     "/etc/alternatives",

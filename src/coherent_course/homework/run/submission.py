@@ -1,15 +1,27 @@
 """Find a student's own work for each exercise, and the order in which it runs."""
 
 import ast
+import json
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from coherent_course.homework.assign.notebooks import PROSE_ROLES, STUDENT_ROLES
-from coherent_course.homework.assignment import Assignment, Task
-from coherent_course.homework.run.cells import Cell, read_cells
-from coherent_course.homework.run.cells import Unusable as Unusable
+from coherent_course.homework.assignment import PROSE_ROLES, STUDENT_ROLES, Assignment, Task
 
+MAX_CELLS = 1000
 ROLE_NAMES = {"setup": "set-up", "written": "written answer"}
+
+
+class Unusable(Exception):
+    """A file holds nothing to grade. The message completes a sentence about the file."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    is_code: bool
+    source: str
+    name: str = ""  # of the handed-out cell that it is, or was copied from
+    attachments: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +54,7 @@ class _Placed:
 
 def read_work(content: bytes, assignment: Assignment) -> dict[str, Work]:
     """The work under each label. A cell belongs to the exercise that it lies under."""
-    cells = read_cells(content, assignment)
+    cells = _read_cells(content, assignment)
     counts = Counter(cell.name for cell in cells if cell.name)
     if not counts:
         raise Unusable(f"has none of the cells of {assignment.name}")
@@ -67,6 +79,64 @@ def read_work(content: bytes, assignment: Assignment) -> dict[str, Work]:
     return work
 
 
+def has_work(content: bytes, assignment: Assignment) -> bool:
+    return any(work.cells for work in read_work(content, assignment).values())
+
+
+def _read_cells(content: bytes, assignment: Assignment) -> list[Cell]:
+    """Those that were handed out have their names, whatever became of them."""
+    try:
+        cells = [_read_cell(cell) for cell in json.loads(content)["cells"]]
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise Unusable("is corrupt, or is not a notebook" if content else "is empty") from error
+    if len(cells) > MAX_CELLS:
+        raise Unusable(f"has more than {MAX_CELLS} cells")
+    return _named(cells, assignment.tasks)
+
+
+def _read_cell(cell: dict[str, Any]) -> Cell:
+    source = "".join(cell["source"]).replace("\r\n", "\n").strip()
+    name = cell.get("metadata", {}).get("nbgrader", {}).get("grade_id") or cell.get("id")
+    return Cell(
+        is_code=cell["cell_type"] == "code",
+        source=source.encode(errors="replace").decode(),
+        name=str(name),
+        attachments=dict(cell.get("attachments") or {}),
+    )
+
+
+def _named(cells: list[Cell], tasks: list[Task]) -> list[Cell]:
+    """Some editors drop all metadata, and a copy of a cell keeps that of the original."""
+    names = {task.cell_id(role) for task in tasks for role in task.cells}
+    by_heading = {_heading(task.cells["statement"]): task for task in tasks}
+    headed = [None if cell.is_code else by_heading.get(_heading(cell.source)) for cell in cells]
+    # A statement is known by its heading, where that survives.
+    names -= {task.cell_id("statement") for task in headed if task}
+    counts = Counter(text for task in tasks for text in task.cells.values())
+    unique = {
+        text: name for t in tasks for text, name in _by_source(t).items() if counts[text] == 1
+    }
+
+    named, nearby = [], {}
+    for cell, task in zip(cells, headed, strict=True):
+        if task:
+            name, nearby = task.cell_id("statement"), _by_source(task)
+        elif cell.name in names:
+            name = cell.name
+        else:
+            name = nearby.get(cell.source) or unique.get(cell.source, "")
+        named.append(replace(cell, name=name))
+    return named
+
+
+def _by_source(task: Task) -> dict[str, str]:
+    return {text: task.cell_id(role) for role, text in task.cells.items()}
+
+
+def _heading(source: str) -> str:
+    return source.partition("\n")[0].strip()
+
+
 def _as_format_1(task: Task, cells: list[Cell], placed: list[_Placed]) -> list[Step]:
     """Release 0.1 took an answer at its check, and from a copy of its cell wherever that lay."""
     ends = {task.cell_id("answer"), task.cell_id("check")}
@@ -78,7 +148,7 @@ def _as_format_1(task: Task, cells: list[Cell], placed: list[_Placed]) -> list[S
 
 def _work(task: Task, placed: list[_Placed], end: int) -> Work:
     work = Work(notes=_miscounts(task, placed), other_data=_has_other_data(task, placed))
-    setup, names = task.cells.get("setup", ""), tuple(task.answer_names)
+    setup, names = task.setup, tuple(task.answer_names)
     start = next((entry.position for entry in placed if entry.role), end)
     work.steps.append(Step(start, setup))
     has_statement = any(e.position == start and e.role == "statement" for e in placed)
@@ -120,7 +190,7 @@ def _has_other_data(task: Task, placed: list[_Placed]) -> bool:
     check = task.cells.get("check", "")
     if task.by_hand or ("sealed(" in check and found.get("check", check) == check):
         return False
-    ours, theirs = _data(task.cells.get("setup", "")), _data(found.get("setup", ""))
+    ours, theirs = _data(task.setup), _data(found.get("setup", ""))
     return any(ours[name] != theirs[name] for name in ours.keys() & theirs.keys())
 
 

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from coherent_course.homework import INSTALL, HomeworkError
 from coherent_course.homework.limits import SETUP_SECONDS, Limits
+from coherent_course.homework.materials import Materials
 from coherent_course.homework.run.channel import Message
-from coherent_course.homework.run.materials import Materials
 from coherent_course.homework.run.sandbox import confine, environment, folders_in_memory
 from coherent_course.homework.run.watchdog import CRASHED, Watchdog
 

@@ -1,6 +1,6 @@
 """From an export to records: choose each student's notebook, grade it, and keep what came too."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from functools import cache
@@ -8,29 +8,29 @@ from pathlib import Path, PurePosixPath
 
 from coherent_course.homework import HomeworkError
 from coherent_course.homework.assignment import Assignment
-from coherent_course.homework.collect.exports import TEXTS, File, Unreadable, printable, read_export
-from coherent_course.homework.collect.identity import (
+from coherent_course.homework.collect.exports import TEXTS, File, Unreadable, read_export
+from coherent_course.homework.collect.layouts import sort_by_student
+from coherent_course.homework.collect.students import HandIn, Source
+from coherent_course.homework.gradebook import Attachment, Gradebook, Record
+from coherent_course.homework.identity import (
     continue_rows,
     on_roster,
     student_called,
     unlisted_teams,
 )
-from coherent_course.homework.collect.layouts import sort_by_student
-from coherent_course.homework.collect.students import HandIn, Source
-from coherent_course.homework.gradebook import Attachment, Gradebook, Record
 from coherent_course.homework.limits import Limits
+from coherent_course.homework.materials import handed_out
 from coherent_course.homework.results import UNREAD
 from coherent_course.homework.run.autograding import Grader
-from coherent_course.homework.run.materials import handed_out
-from coherent_course.homework.run.submission import Unusable, read_work
+from coherent_course.homework.run.submission import Unusable, has_work
 from coherent_course.homework.storage import replace_bytes
+from coherent_course.homework.text import printable
 
-Say = Callable[[str], None]
 Waiting = list[tuple[HandIn, list[Record]]]
 
 
 def collect(
-    export: Path, assignment: Assignment, book: Gradebook, students: Sequence[str], say: Say
+    export: Path, assignment: Assignment, book: Gradebook, students: Sequence[str]
 ) -> Waiting:
     """The submissions to grade, each with the rows that it replaces. No code is run."""
     files = read_export(export)
@@ -40,25 +40,27 @@ def collect(
         source = Source(certain=True, group=" and ".join(students) if len(members) > 1 else "")
         hand_ins = [HandIn(member, own, source) for member in members]
     else:
-        has_work = cache(lambda file: _has_work(file, assignment))
-        hand_ins, ignored = sort_by_student(files, assignment.name, has_work, book.roster)
+        holds_work = cache(lambda file: _holds_work(file, assignment))
+        hand_ins, ignored = sort_by_student(files, assignment.name, holds_work, book.roster)
         litter = {file.parts[len(file.visible)] for file in files if file.visible != file.parts}
         if names := sorted({*litter, *map(str, ignored)}):
-            say(f"Ignored as nobody's work: {', '.join(names[:10])}{', ...' * (len(names) > 10)}")
+            print(f"Ignored as nobody's work: {', '.join(names[:10])}{', ...' * (len(names) > 10)}")
         if book.roster:
             if names := unlisted_teams(hand_ins, book.roster):
-                say(f"If these are groups, give --groups FILE for all members: {', '.join(names)}.")
+                print(
+                    f"If these are groups, give --groups FILE for all members: {', '.join(names)}."
+                )
             hand_ins = on_roster(hand_ins, book.roster)
     if not any(hand_in.files for hand_in in hand_ins):
         raise HomeworkError(f"{export} holds no submission.")
 
     found = continue_rows(hand_ins, book)
     if absent := len(book.records) - sum(len(rows) for _, rows in found):
-        say(f"Kept from an earlier run, with no file in this one: {absent} of the rows.")
+        print(f"Kept from an earlier run, with no file in this one: {absent} of the rows.")
     waiting = []
     for hand_in, rows in found:
         if rows and not students and _is_older(hand_in, rows[0]):
-            say(f"{hand_in.student}: the later {rows[0].file} was graded before, and stands.")
+            print(f"{hand_in.student}: the later {rows[0].file} was graded before, and stands.")
         else:
             waiting.append((hand_in, rows))
     return waiting
@@ -73,18 +75,18 @@ def _is_older(hand_in: HandIn, record: Record) -> bool:
     return bool(notebooks) and notebooks <= set(record.replaced)
 
 
-def _has_work(file: File, assignment: Assignment) -> bool:
+def _holds_work(file: File, assignment: Assignment) -> bool:
     try:
-        return any(work.cells for work in read_work(file.content or b"", assignment).values())
+        return has_work(file.content or b"", assignment)
     except Unusable:
         return False
 
 
 def grade_all(
-    waiting: Waiting, folder: Path, assignment: Assignment, limits: Limits, jobs: int, say: Say
+    waiting: Waiting, folder: Path, assignment: Assignment, limits: Limits, jobs: int
 ) -> Iterator[tuple[Record, list[Record]]]:
     """Each new record as soon as it is ready, with the rows that it replaces."""
-    say(f"Grading {len(waiting)} submission{'s' * (len(waiting) != 1)}.")
+    print(f"Grading {len(waiting)} submission{'s' * (len(waiting) != 1)}.")
     by_hand = {task.label: task.by_hand for task in assignment.tasks}
     # A group's notebook is run once, so that its members cannot get different marks.
     together: dict[tuple[File, ...], Waiting] = {}
@@ -101,7 +103,7 @@ def grade_all(
         running = {pool.submit(_grade, own[0][0], grader): own for own in together.values()}
         try:
             for warning in key.result():
-                say(warning)
+                print(warning)
             for finished in as_completed(running):
                 for hand_in, rows in running[finished]:
                     record = _with_documents(finished.result(), hand_in, folder)
@@ -109,7 +111,7 @@ def grade_all(
                         record = record.after(earlier, by_hand)
                     yield record, rows
                     count += 1
-                    say(f"[{count}/{len(waiting)}] {_progress(record, assignment)}")
+                    print(f"[{count}/{len(waiting)}] {_progress(record, assignment)}")
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
@@ -128,8 +130,7 @@ def _grade(hand_in: HandIn, grader: Grader) -> Record:
         try:
             if file.content is None:
                 raise Unusable(file.problem)
-            work = read_work(file.content, grader.assignment)
-            usable.append((any(own.cells for own in work.values()), file))
+            usable.append((has_work(file.content, grader.assignment), file))
         except Unusable as problem:
             notes.append(f"{file} {problem}.")
     unread = {task.label: UNREAD for task in grader.assignment.tasks if hand_in.files}

@@ -2,9 +2,11 @@
 
 import contextlib
 import re
+from pathlib import Path
 from typing import Any
 
 import nh3
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
@@ -63,3 +65,15 @@ def as_phrase(markdown: str) -> Markup:
 
 def _without_attachments(markdown: str) -> str:
     return re.sub(r"!\[[^]]*]\(attachment:[^)]*\)", "", markdown)
+
+
+def templates(folder: Path) -> Environment:
+    """The folder's pages. They escape all text but what goes through `prose` or `phrase`."""
+    pages = Environment(
+        loader=FileSystemLoader(folder),
+        autoescape=True,
+        trim_blocks=True,
+        undefined=StrictUndefined,
+    )
+    pages.filters |= {"prose": as_html, "phrase": as_phrase}
+    return pages

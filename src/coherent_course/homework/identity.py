@@ -5,8 +5,9 @@ from dataclasses import replace
 from coherent_course.homework import HomeworkError
 from coherent_course.homework.collect.layouts import ASK
 from coherent_course.homework.collect.roster import Entry, Roster
-from coherent_course.homework.collect.students import HandIn, Source, Student, ref_of, words
+from coherent_course.homework.collect.students import HandIn, Source, Student, ref_of
 from coherent_course.homework.gradebook import Gradebook, Record
+from coherent_course.homework.text import run_together, words
 
 
 def student_called(name: str, book: Gradebook) -> Student:
@@ -57,7 +58,7 @@ def unlisted_teams(hand_ins: list[HandIn], roster: Roster) -> list[str]:
         for own in hand_ins
         if own.source.platform == "Canvas" and not roster.team(own.student, own.source)
         for entry in roster.find(own.student, own.source)
-        if not any(name in "".join(words(own.student.name)) for name in entry.names)
+        if not any(name in run_together(own.student.name) for name in entry.names)
     ]
 
 

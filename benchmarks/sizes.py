@@ -252,7 +252,22 @@ def scored_rows():
         yield row
 
 
+def rare_trend_rows():
+    """A false null, and three true ones. Only the first of those makes all the groups alike."""
+    sizes = [60] * 3
+    contrast, usual = trend(range(3), sizes)
+    test = ours(ct.p_value, f"{contrast} = 0")
+    for risks in [(0.01, 0.05, 0.12), (0.06, 0.06, 0.06), (0.06, 0.03, 0.06), (0.06, 0.01, 0.06)]:
+        rejected = partial(rate, sizes=sizes, shares=coins(*risks), negligible=1e-7)
+        yield {
+            "trend rejected at 5%, for risks": str(risks),
+            "ours": f"{rejected(test)[0]:.3f}",
+            "Cochran-Armitage": f"{rejected(lambda table: usual(np.array(table)))[0]:.3f}",
+        }
+
+
 def rows():
     yield from size_rows()
     yield from power_rows()
     yield from scored_rows()
+    yield from rare_trend_rows()

@@ -1,11 +1,12 @@
 """How far a likelihood or density has fallen from its peak, and the chance of falling further."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any, Literal, get_args
 
 import numpy as np
-from scipy import optimize
+from scipy import special
 
 from .._logic.convex import Piece, nearest
 from ..hypotheses import Hypothesis
@@ -20,12 +21,12 @@ def checked_tails(tails: Tails) -> Tails:
     return tails
 
 
-def poisson_deviance(count: Any, mean: Any, gap: Any = None) -> Any:
+def poisson_deviance(count: Any, mean: Any) -> Any:
     """2 (count log(count / mean) - count + mean), accurate even for two large, close values.
 
-    Give them as fractions, or give the `gap` from count to mean, if rounding would spoil it.
+    Give them as fractions if rounding would spoil their difference.
     """
-    gap = np.asarray(mean - count if gap is None else gap, float)
+    gap = np.asarray(mean - count, float)
     count, mean = np.asarray(count, float), np.asarray(mean, float)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         excess = gap / count
@@ -33,6 +34,20 @@ def poisson_deviance(count: Any, mean: Any, gap: Any = None) -> Any:
         series = excess * excess * (1 / 2 - excess * (1 / 3 - excess * (1 / 4 - excess / 5)))
         shortfall = np.where(np.abs(excess) < 1e-3, series, excess - log_ratio)
         return 2 * np.where(count > 0, count * shortfall, mean)
+
+
+def multinomial_deviance(counts: Sequence[float], ratio: Sequence[float | Fraction]) -> float:
+    """The deviance of one group's counts from shares that are in a given ratio."""
+    seen, shares = (np.array([Fraction(x) for x in row]) for row in (counts, ratio))
+    return float(poisson_deviance(seen, shares * (seen.sum() / shares.sum())).sum())
+
+
+def surprise(count: Any, mean: Any) -> Any:
+    """Minus the log of the Poisson probability. Unlike SciPy's, it is accurate for huge counts."""
+    large = np.maximum(count, 1e3)
+    stirling = np.log(2 * np.pi * large) / 2 + 1 / (12 * large) - 1 / (360 * large**3)
+    direct = special.gammaln(count + 1) - special.xlogy(count, count) + count
+    return np.where(count < 1e3, direct, stirling) + poisson_deviance(count, mean) / 2
 
 
 class Hill:
@@ -64,25 +79,16 @@ class Hill:
         """The probability of the values at which the drop is at least this."""
         if level == math.inf or level <= (0 if self.peak else self.drop(SMALLEST)):
             return float(level < math.inf)
-        top = np.nextafter(min(self.distribution.support()[1], LARGEST), 0)
+        top = math.nextafter(min(self.distribution.support()[1], LARGEST), 0)
         below = self.distribution.cdf(self._crossing(level, SMALLEST)) if self.peak else 0
         return min(float(below + self.distribution.sf(self._crossing(level, top))), 1.0)
 
     def _crossing(self, level: float, end: float) -> float:
         """Where the drop reaches a level, on the way from the peak to one end."""
-        start = self.peak or min(self.distribution.mean(), end)
-        ends = sorted([self.peak or SMALLEST, end])
-
-        # Solving for a log keeps the point's relative accuracy however small it is.
-        def at(log_ratio: float) -> float:
-            return float(min(max(start * math.exp(min(log_ratio, 700)), ends[0]), ends[1]))
-
-        def gap(log_ratio: float) -> float:
-            return min(self.drop(at(log_ratio)) - level, LARGEST)
-
-        near, far = (math.log(x) - math.log(start) for x in (self.peak or SMALLEST, end))
-        if gap(far) <= 0:
+        if self.drop(end) <= level:
             return 0.0 if end == SMALLEST else math.inf
-        if gap(near) >= 0:
-            return at(near)
-        return at(optimize.brentq(gap, near, far, xtol=1e-17, maxiter=2000))
+        near, far = self.peak or SMALLEST, end
+        for _ in range(64):  # halving the log of their ratio leaves neighbouring floats
+            middle = math.sqrt(near) * math.sqrt(far)
+            near, far = (middle, far) if self.drop(middle) < level else (near, middle)
+        return far

@@ -3,14 +3,15 @@
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import stats
+from scipy.special import chdtrc
 
 from .._inputs import numbers
 from .._logic.convex import Piece, interval
 from .._numerics import Array
 from ..hypotheses import Space
 from .base import Model
-from .deviance import Hill, Tails, checked_tails, poisson_deviance
+from .deviance import LARGEST, Hill, Tails, checked_tails, poisson_deviance, surprise
 from .posteriors import Exact, Update
 
 
@@ -61,7 +62,7 @@ class Exponential(Model):
         # Whatever the true rate, its product with the total lifetime is Gamma(count).
         pivot = _hill(gamma(self.count, scale=1 / self.total), self.count, self.total)
         self.likelihood = pivot
-        self.sampling_law = (_Pivotal if tails == "small-sample" else _LargeSample)(pivot)
+        self.sampling_law = _Pivotal(pivot, is_exact=tails == "small-sample")
 
     def __repr__(self) -> str:
         prior = f"({self.prior_shape:g}, {self.prior_rate:g})" if self.evidence else "1/rate"
@@ -71,17 +72,18 @@ class Exponential(Model):
 
 def _hill(distribution: Any, power: float, time: float) -> Hill:
     """The function rate ** power * exp(-rate * time), over a distribution of rates."""
-    return Hill(distribution, lambda rate: poisson_deviance(power, rate * time), power / time)
+    peak = power / time
+    return Hill(distribution, lambda rate: poisson_deviance(power, min(rate * time, LARGEST)), peak)
 
 
 class _Pivotal:
     """The exact law of the deviance at the true rate, which is the same for every rate."""
 
-    def __init__(self, pivot: Hill) -> None:
-        self.pivot, self.least_discrepancy = pivot, pivot.least_deviance
+    def __init__(self, pivot: Hill, is_exact: bool) -> None:
+        self.pivot, self.is_exact, self.least_discrepancy = pivot, is_exact, pivot.least_deviance
 
     def tail(self, discrepancy: float) -> float:
-        return self.pivot.beyond(discrepancy)
+        return self.pivot.beyond(discrepancy) if self.is_exact else float(chdtrc(1, discrepancy))
 
     def one_sided(self, piece: Piece) -> float:
         low, high = interval(piece)
@@ -90,11 +92,6 @@ class _Pivotal:
 
     def all_sided(self, piece: Piece) -> float:
         return self.pivot.beyond(self.pivot.least_drop(piece))
-
-
-class _LargeSample(_Pivotal):
-    def tail(self, discrepancy: float) -> float:
-        return float(special.chdtrc(1, discrepancy))
 
 
 def _read_prior(prior: Any) -> tuple[float, float]:
@@ -113,20 +110,12 @@ class _Gamma(type(stats.gamma)):  # type: ignore[misc]
     """
 
     def _cdf(self, x: Array, a: Array) -> Any:
-        if np.max(a) < 1e5:
-            return super()._cdf(x, a)
-        return np.where(
-            x < a, stats.ncx2.cdf(2 * np.minimum(x, a), 2 * a, 1e-300), super()._cdf(x, a)
-        )
+        lower_tail = stats.ncx2.cdf(2 * np.minimum(x, a), 2 * a, 1e-300)
+        return np.where(x < a, lower_tail, super()._cdf(x, a))
 
     def _logpdf(self, x: Array, a: Array) -> Any:
-        # Measured from the mean, since the usual formula subtracts huge and nearly equal terms.
-        at_mean = np.where(
-            a < 1e4, super()._logpdf(a, a), -np.log(2 * np.pi * a) / 2 - 1 / (12 * a)
-        )
-        with np.errstate(divide="ignore", invalid="ignore"):
-            away = at_mean - poisson_deviance(a, x) / 2 - np.log(x / a)
-        return np.where(x > 0, away, super()._logpdf(x, a))
+        # For a large shape, the usual formula subtracts huge and nearly equal terms.
+        return -surprise(a - 1, x) if np.min(a) > 1 else super()._logpdf(x, a)
 
 
 gamma = _Gamma(a=0.0, name="gamma")

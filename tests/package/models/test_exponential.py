@@ -32,6 +32,14 @@ def test_no_default_answer_depends_on_the_unit_of_time(count, unit):
     )
 
 
+@pytest.mark.parametrize("unit", [1e3, 1e8])
+def test_a_huge_total_lifetime_does_not_overflow(unit):
+    def table(unit):
+        return ct.compare(ct.Exponential(np.full(10**6, unit)), [f"rate = {1.001 / unit}"])
+
+    assert table(unit).to_numpy() == close(table(1).to_numpy(), 1e-9)
+
+
 def test_one_lifetime_has_a_falling_posterior_density():
     assert ct.fbst_e_value(ct.Exponential([2]), "rate = 3") == close(np.exp(-6), 1e-12)
     assert ct.fbst_e_value(ct.Exponential([2]), "rate <= 3") == 1

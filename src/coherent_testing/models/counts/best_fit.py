@@ -13,10 +13,10 @@ from scipy import linalg
 
 from ..._logic.convex import Piece
 from ..._logic.flats import Flat, rank_of
-from ..._logic.formulas import Constraint, Point, Row, as_point, dot, holds, unit_rows
+from ..._logic.formulas import Constraint, Point, Row, as_point, holds
 from ..._numerics import Array, Positions
 from ...hypotheses import Hypothesis
-from ..deviance import poisson_deviance
+from ..deviance import multinomial_deviance, poisson_deviance
 from .scored_contrasts import Contrast
 
 FINAL_BARRIER = 1e-13
@@ -36,10 +36,8 @@ class Block(NamedTuple):
         return int((columns - 1) * (1 if self.stated else rows - 1))
 
     def deviance(self) -> float:
-        counts = np.vectorize(Fraction)(self.counts)
-        shares = np.array(self.stated) if self.stated else counts.sum(axis=0)
-        means = np.outer(counts.sum(axis=1), shares / shares.sum())
-        return float(poisson_deviance(counts, means).sum())
+        ratio = self.stated or self.counts.sum(axis=0)
+        return sum(multinomial_deviance(row, ratio) for row in self.counts)
 
 
 class Table:
@@ -66,39 +64,29 @@ class Table:
 
     def piece_deviance(self, piece: Piece) -> float:
         """By formula for blocks, by one root for one quantity, and otherwise by Newton's method."""
-        peak, rows = self.peak, [row for row, _ in piece.constraints]
-        if all(holds(Constraint(r, "=" if s == "=" else "<="), peak) for r, s in piece.constraints):
+        closure = [Constraint(row, "=" if sign == "=" else "<=") for row, sign in piece.constraints]
+        broken = [constraint.row for constraint in closure if not holds(constraint, self.peak)]
+        if not broken:
             return 0.0
-        if all(relation == "=" for _, relation in piece.constraints):
-            if blocks := self.blocks(piece.flat):
-                return sum(block.deviance() for block in blocks)
-            if self.dimension - piece.flat.dimension == 1:
-                return self._bound(piece)
-        elif rank_of(rows) == 1:
-            return self._bound(piece)
+        if all(c.relation == "=" for c in closure) and (blocks := self.blocks(piece.flat)):
+            return sum(block.deviance() for block in blocks)
+        if rank_of([piece.within.reduce(c.row) for c in closure]) == 1:
+            # All bound one quantity, so the costliest of them alone decides the fit.
+            return max(self.contrast(row).on_edge.deviance for row in broken)
         exact = np.vectorize(Fraction)
         means = exact(self.totals) * Polytope(piece).best(self.counts)
         return max(float(poisson_deviance(exact(self.counts), means).sum()), 0.0)
 
-    def _bound(self, piece: Piece) -> float:
-        """The deviance of the costliest constraint alone. If all bound one quantity, that is it."""
-        return max(map(self._deviance_alone, piece.constraints), default=0.0)
-
-    def _deviance_alone(self, constraint: Constraint) -> float:
-        if holds(constraint, self.peak):
-            return 0.0
-        return self.contrast(constraint.row).on_edge.deviance
-
     def contrast(self, row: Row) -> Contrast:
         """The claim that a row is at most zero."""
-        return Contrast.of(zip(self.group, self.counts.tolist(), strict=True), row)
+        return Contrast.of(self.pooled([row]), row[-1])
 
-    def pooled(self, rows: Sequence[Row]) -> Array:
-        """The counts that matter to some constraints, summed where all treat cells alike."""
+    def pooled(self, rows: Sequence[Row]) -> list[dict[Row, float]]:
+        """Each group's counts, summed over the cells that have the same weights in the rows."""
         pools: dict[int, dict[Row, float]] = defaultdict(lambda: defaultdict(float))
-        for group, count, *column in zip(self.group, self.counts, *rows, strict=False):
-            pools[group][tuple(column)] += count
-        return np.array([n for cells in pools.values() if len(cells) > 1 for n in cells.values()])
+        for group, count, *weights in zip(self.group, self.counts.tolist(), *rows, strict=False):
+            pools[group][tuple(weights)] += count
+        return list(pools.values())
 
     def blocks(self, flat: Flat) -> list[Block] | None:
         """The flat as independent blocks, if it only fixes ratios of shares and equates groups.
@@ -136,21 +124,16 @@ class Polytope:
     """
 
     def __init__(self, piece: Piece) -> None:
-        flat, inner = piece.flat, piece.inner_point
-        self.size, slopes = flat.size, _slopes(flat)
-        facets = unit_rows(piece.inequalities, flat.size)[:, flat.free]
-        gaps = [Fraction(-dot(row, inner), max(map(abs, row))) for row in piece.inequalities]
-        self.slopes = np.vstack([slopes, -facets])
-        self.inner = np.array(
-            [x / inner[-1] for x in inner[:-1]] + [float(g / inner[-1]) for g in gaps]
-        )
-        self.varies = self.slopes.any(axis=1)
-        # The same, as exact equations among the slacks.
-        count = len(gaps)
-        self.equations = [(*row[:-1], *[0] * count, row[-1]) for row in flat.rows] + [
-            (*row[:-1], *[max(map(abs, row)) * (i == j) for i in range(count)], row[-1])
-            for j, row in enumerate(piece.inequalities)
+        facets, self.size = piece.inequalities, piece.flat.size
+        self.equations = [  # with its slack added, a facet is an equation too
+            (*row[:-1], *[max(map(abs, row)) * (row == facet) for facet in facets], row[-1])
+            for row in piece.flat.rows + facets
         ]
+        flat, inner = Flat(self.size + len(facets)).cut(self.equations), piece.inner_point
+        assert flat is not None
+        self.inner = np.array(flat.point([Fraction(inner[i], inner[-1]) for i in flat.free]), float)
+        self.slopes = _slopes(flat)
+        self.varies = self.slopes.any(axis=1)
 
     def rebased(self, slacks: Array) -> tuple[list[Fraction], Array]:
         """The slacks and their slopes, with the largest solved exactly from the smallest.

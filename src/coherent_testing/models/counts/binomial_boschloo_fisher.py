@@ -4,15 +4,15 @@ import bisect
 import math
 from fractions import Fraction
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special, stats
+from scipy import linalg, special, stats
 
 from ..._numerics import TIE, Array
 from ..base import NamedTest
-from ..deviance import poisson_deviance
+from ..deviance import surprise
 from ..simulation import BATCH, monte_carlo
 from .best_fit import Block
 from .scored_contrasts import Contrast
@@ -22,51 +22,35 @@ Counts = NDArray[np.int64]
 MAX_TABLES = 200_000  # that Boschloo's test lists
 REACH = 4.5  # standard errors, within which it seeks the common share
 MAX_LISTED = 300_000  # tables times cells that Fisher's test lists
-MAX_DRAWN_TOTAL = 10**9  # NumPy's limit for hypergeometric draws
-
-
-def surprise(counts: Any, means: Any) -> Array:
-    """Minus the log of the Poisson probability, accurate for huge counts too."""
-    large = np.maximum(counts, 1e3)
-    stirling = np.log(2 * np.pi * large) / 2 + 1 / (12 * large) - 1 / (360 * large**3)
-    direct = special.gammaln(counts + 1) - special.xlogy(counts, counts) + counts
-    found: Array = np.where(counts < 1e3, direct, stirling) + poisson_deviance(counts, means) / 2
-    return found
+AMPLE_MEAN = 10  # a table that expects this many in every cell needs no simulation
+MAX_DRAWN_TOTAL = 10**9  # SciPy's random tables fail not far above this
 
 
 class Binomial(NamedTuple):
-    successes: int
-    trials: int
+    """The claim that the chance of success is at most `chance`."""
+
+    successes: float
+    failures: float
     chance: Fraction
 
     @classmethod
     def of(cls, contrast: Contrast) -> "Binomial | None":
-        """The contrast as "the chance of success is at most this", if it says that.
-
-        It does when it compares a sum of cells with a number, or with another sum in its group.
-        """
-        if len(contrast.groups) > 1:
+        """The contrast, if it compares a sum of cells with a number or another sum in its group."""
+        if len(contrast.groups) != 1 or not 0 < contrast.limit < 1:
             return None
-        cells = [
-            cell for cell in zip(*contrast.groups[0], strict=True) if cell[0] != contrast.limit
-        ]
-        if len(cells) != 2 or not cells[0][0] < contrast.limit < cells[1][0]:
-            return None
-        (_, failures), (_, successes) = cells
-        return cls(int(successes), int(successes + failures), contrast.limit)
+        ((scores, counts),) = contrast.groups
+        says_nothing_else = set(scores) <= {0, contrast.limit, 1}
+        return cls(counts[-1], counts[0], contrast.limit) if says_nothing_else else None
 
     def mirrored(self) -> "Binomial":
-        return Binomial(self.trials - self.successes, self.trials, 1 - self.chance)
+        return Binomial(self.failures, self.successes, 1 - self.chance)
 
     def upper_tail(self) -> float:
-        x, n, chance = self
-        if chance > 0.5:  # count failures, since a float near 1 has lost its digits
-            return float(stats.binom.cdf(n - x, n, float(1 - chance)))
-        return float(stats.binom.sf(x - 1, n, float(chance)))
+        return beta_cdf(self.successes, self.failures + 1, self.chance) if self.successes else 1.0
 
     def two_sided(self) -> float:
-        x, n, chance = self.mirrored() if self.chance > 0.5 else self
-        return float(stats.binomtest(x, n, float(chance)).pvalue) if n else 1.0
+        x, y, chance = self.mirrored() if self.chance > 0.5 else self
+        return float(stats.binomtest(int(x), int(x + y), float(chance)).pvalue) if x + y else 1.0
 
     def two_sided_or_further(self) -> float:
         """The largest two-sided p-value of this chance and of those further from the data.
@@ -74,31 +58,34 @@ class Binomial(NamedTuple):
         Outcomes no likelier than the observed one are counted, as in `two_sided`. Going outward,
         that p-value can rise only until the next outcome of the far tail drops out.
         """
-        x, n, chance = self if self.successes >= self.trials * self.chance else self.mirrored()
-        if not 0 < chance < 1:
-            return float(x == n * chance)
-        log_odds = math.log(chance) - math.log(1 - chance)
-        means = n * float(chance), n * float(1 - chance)
+        x, n, p = int(self.successes), int(self.successes + self.failures), self.chance
+        if x < n * p:
+            return self.mirrored().two_sided_or_further()
+        if not 0 < p < 1:
+            return float(x == n * p)
+        means = n * float(p), n * float(1 - p)
 
         def rarer_by(y: int) -> float:
-            return float(
-                np.diff(surprise(np.array([[x, n - x], [y, n - y]]), means).sum(axis=1))[0]
-            )
+            other, observed = surprise(np.array([[y, n - y], [x, n - x]]), means)
+            return float(np.sum(other - observed))
 
-        mode = min(math.floor((n + 1) * chance), x)
+        mode = min(math.floor((n + 1) * p), x)
         far = bisect.bisect(range(mode + 1), False, key=lambda y: rarer_by(y) < -TIE) - 1
         if far < 0:
-            return Binomial(x, n, chance).upper_tail()
+            return self.upper_tail()
         if far >= x - 1:
             return 1.0
+        odds = p / (1 - p) * Fraction(math.exp(-rarer_by(far) / (x - far)))  # where it drops out
+        return max(
+            beta_cdf(x, n - x + 1, chance) + beta_cdf(n - far, far + 1, 1 - chance)
+            for chance in (p, odds / (1 + odds))
+        )
 
-        def both_tails(log_odds: float) -> float:
-            p, q = special.expit([log_odds, -log_odds])
-            if p < q:
-                return float(stats.binom.sf(x - 1, n, p) + stats.binom.cdf(far, n, p))
-            return float(stats.binom.cdf(n - x, n, q) + stats.binom.sf(n - far - 1, n, q))
 
-        return max(both_tails(log_odds), both_tails(log_odds - rarer_by(far) / (x - far)))
+def beta_cdf(a: float, b: float, x: Fraction) -> float:
+    if x > 0.5:  # a float near 1 has lost its digits
+        return float(special.betaincc(b, a, float(1 - x)))
+    return float(special.betainc(a, b, float(x)))
 
 
 def boschloo(contrast: Contrast, *, two_sided: bool) -> NamedTest | None:
@@ -131,30 +118,24 @@ def boschloo(contrast: Contrast, *, two_sided: bool) -> NamedTest | None:
             return None
         name, low, high = "Fisher's exact test", seen, seen
 
-    def log_chances(successes: Array, trials: float) -> Array:
-        """Binomial, at the observed share and up to a constant."""
-        values = np.arange(successes.min(), successes.max() + 1)
-        inside = values.clip(0, trials)
-        logs = -surprise(inside, trials * share) - surprise(trials - inside, trials * (1 - share))
-        logs[values != inside] = -np.inf
-        return np.asarray(logs[(successes - values[0]).astype(int)])
-
     # A row for each total of successes, and a column for each number of them in the first group.
     totals, first = np.arange(low, high + 1), np.arange(min(sizes[0], high) + 1)
-    logs = log_chances(first, sizes[0]) + log_chances(totals[:, None] - first, sizes[1])
-    chances = special.softmax(logs, axis=1)
+    column, row = (stats.binom.pmf(rest, sizes[1], share) for rest in (totals, low - first))
+    joint = stats.binom.pmf(first, sizes[0], share) * linalg.toeplitz(column, row)
+    chances = joint / joint.sum(axis=1, keepdims=True)
     observed, x = chances[int(seen - low)], int(table[0, 0])
     if two_sided:
         fisher, ranked = observed[observed <= observed[x] * (1 + TIE)].sum(), np.sort(chances)
     else:
         fisher, ranked = observed[x::sign].sum(), chances[:, ::-sign]
+    # Given each total, the chance of a Fisher p-value this small. Then average over the totals.
     tails = ranked.cumsum(axis=1)
     attained = tails <= fisher * (1 + TIE)
     if two_sided:  # equally likely tables count together or not at all
         attained[:, :-1] &= ranked[:, 1:] > ranked[:, :-1] * (1 + TIE)
     sizes_given_total = (tails * attained).max(axis=1)
     shifts = special.logit(shares(REACH, 91)) - special.logit(share)
-    weights = special.softmax(log_chances(totals, whole) + np.outer(shifts, totals - seen), axis=1)
+    weights = special.softmax(np.log(joint.sum(axis=1)) + np.outer(shifts, totals - seen), axis=1)
     return NamedTest(name, min(float((weights @ sizes_given_total).max()), 1.0))
 
 
@@ -214,7 +195,6 @@ class Fisher:
         arranged = sorted(_arranged(block) for block in blocks if block.counts.any())
         self.margins = tuple(margins for margins, _ in arranged)
         self.observed = sum(m.surprises(np.array([cells]))[0] for m, cells in arranged)
-        self.least_mean = min((m.means.min() for m in self.margins), default=math.inf)
         is_stated = all(block.stated for block in blocks)
         self.name = "the exact multinomial test" if is_stated else "Fisher's exact test"
 
@@ -224,10 +204,13 @@ class Fisher:
             return None
         return self._tails(surprises, special.softmax(-surprises))
 
-    def simulated(self, seed: int) -> tuple[float, float] | None:
-        """The tails among random tables. None for a huge total."""
-        if any(sum(margins.columns) >= MAX_DRAWN_TOTAL for margins in self.margins):
-            return None
+    @property
+    def is_worth_simulating(self) -> bool:
+        is_sparse = any(margins.means.min() < AMPLE_MEAN for margins in self.margins)
+        return is_sparse and all(sum(m.columns) < MAX_DRAWN_TOTAL for m in self.margins)
+
+    def simulated(self, seed: int) -> tuple[float, float]:
+        """The tails among random tables."""
         surprises = monte_carlo(partial(_drawn, self.margins, seed), self.observed)
         return self._tails(surprises, np.full(len(surprises), 1 / len(surprises)))
 

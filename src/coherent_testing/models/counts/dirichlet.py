@@ -1,7 +1,6 @@
 """The Dirichlet posterior of counts: its draws, its density, and its Bayes factors."""
 
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from functools import cache, cached_property
 
 import numpy as np
@@ -16,95 +15,66 @@ from ..._printing import progress
 from ...errors import Unsupported
 from ...hypotheses import Hypothesis, Space
 from ..deviance import Hill, poisson_deviance
-from ..posteriors import Exact
+from ..posteriors import Exact, Update
 from ..simulation import Simulated, Simulation
 from .best_fit import Polytope, Table
+from .binomial_boschloo_fisher import Binomial, beta_cdf
 
 BATCH, MAX_BATCHES = 2**14, 24  # of points for a Bayes factor
 TARGET_ERROR, MAX_ERROR = 0.01, 0.03  # relative, of each of its integrals
 
 
-def beta(space: Space, shapes: Array, share: int) -> Exact:
-    """The distribution of one of two shares."""
-    return Exact(space, stats.beta(*np.roll(shapes, share)), share)
-
-
-def beta_density(posterior: Exact) -> Hill:
-    powers = np.array(posterior.distribution.args) - 1
-    peak = max(powers[0], 0) / powers.clip(0).sum()
+def beta(space: Space, counts: Array, prior: Array) -> tuple[Exact, Hill, Update]:
+    """The posterior, its density and the evidence, which for two cells are exact."""
+    rarer = int(counts.argmin())  # its share has the finer floats
+    prior, counts = np.roll(prior, rarer), np.roll(counts, rarer)
+    before, after = (Exact(space, stats.beta(*ab), rarer) for ab in (prior, prior + counts))
+    powers = prior + counts - 1
 
     def drop(p: float) -> float:
         if powers.min() < 0:  # the density is unbounded, and only falls
             return float(-2 * special.xlogy(powers[0], p) - 2 * special.xlog1py(powers[1], -p))
         return float(poisson_deviance(powers, powers.sum() * np.array([p, 1 - p])).sum())
 
-    return Hill(posterior.distribution, drop, peak, posterior.parameter)
+    density = Hill(after.distribution, drop, max(powers[0], 0) / powers.clip(0).sum(), rarer)
+    return after, density, Update(before.log_weight, after.log_weight)
 
 
-def dirichlet(space: Space, shapes: Table, simulation: Simulation) -> Simulated:
-    # Floats are finest near 0, so treat each group's largest share as one minus the others.
-    members = [shapes.group == g for g in np.unique(shapes.group)]
-    solved = [(int((shapes.counts * m).argmax()), (*m.astype(int).tolist(), -1)) for m in members]
-    sampler = DirichletSampler(shapes.counts, shapes.group)
-    return Simulated(space, Flat(space.size, tuple(solved)), sampler, simulation)
+class Dirichlet:
+    """With more cells they are simulated. This is the posterior's sampler, density and evidence."""
 
-
-class DirichletSampler:
-    """Independent Dirichlet vectors. `group` says to which of them each share belongs."""
-
-    def __init__(self, shapes: Array, group: Positions) -> None:
-        self.shapes, self.group = shapes, group
+    def __init__(self, space: Space, table: Table, prior: Array, simulation: Simulation) -> None:
+        self.group, self.prior, shapes = table.group, prior, prior + table.counts
+        self.shapes, self.powers = Table(shapes, self.group), Table(shapes - 1, self.group)
+        # Floats are finest near 0, so treat each group's largest share as one minus the others.
+        members = [self.group == g for g in np.unique(self.group)]
+        solved = [(int((shapes * m).argmax()), (*m.astype(int).tolist(), -1)) for m in members]
+        self.posterior = Simulated(space, Flat(space.size, tuple(solved)), self, simulation)
 
     def draw(self, seed: int, count: int, parameters: list[int]) -> Array:
         rng, kept = np.random.default_rng(seed), np.isin(np.arange(len(self.group)), parameters)
         draws = np.empty((count, len(parameters)), order="F")
         for g in np.unique(self.group):
-            shares = rng.dirichlet(self.shapes[self.group == g], count)
+            shares = rng.dirichlet(self.shapes.counts[self.group == g], count)
             draws[:, self.group[kept] == g] = shares[:, kept[self.group == g]]
         return draws.clip(1e-300, out=draws)  # a share is never 0, though it may underflow
 
     def below_zero(self, row: Row) -> float | None:
         """Sums of shares are beta, and so is the ratio of one sum to its total with another."""
-        slopes, constant = np.array(row[:-1], dtype=object), row[-1]
-        terms = []
-        for g in np.unique(self.group):
-            weights, shapes = slopes[self.group == g], self.shapes[self.group == g]
-            levels = {weight: shapes[weights == weight].sum() for weight in set(weights)}
-            if len(levels) > 1:
-                terms.append(levels)
-            else:
-                constant += weights[0]
-        if len(terms) == 1:
-            # The shares sum to 1, so the constant can be shared among them.
-            return _ratio_tail({w + constant: a for w, a in terms[0].items() if w + constant})
-        if len(terms) > 2 or any(len(levels) > 2 for levels in terms):
+        contrast = self.shapes.contrast(row)
+        if one_share := Binomial.of(contrast):
+            return beta_cdf(*one_share)
+        if not contrast.is_of_two_shares:
             return None
-        (u, a), (v, b) = sorted(terms[0].items(), key=lambda level: level[1])
-        (x, c), (y, d) = sorted(terms[1].items(), key=lambda level: level[1])
-        top = max(abs(u - v), abs(x - y))
-        betas, steps = (stats.beta(a, b), stats.beta(c, d)), ((u - v) / top, (x - y) / top)
-        chance: float | None = sum_below_zero(*betas, steps, (constant + v + y) / top)
+        # Each group's mean score is linear in its rarer share, which has the finer floats.
+        (u, v), (x, y) = (s if n[0] < n[1] else s[::-1] for s, n in contrast.groups)
+        first, second = (stats.beta(*sorted(group.counts)) for group in contrast.groups)
+        slopes, constant = (float(u - v), float(x - y)), float(v + y - contrast.limit)
+        chance: float | None = sum_below_zero(first, second, slopes, constant)
         return chance
 
-
-def _ratio_tail(levels: dict[int, float]) -> float | None:
-    """P(the sum of weight * Gamma(shape) < 0), if there is one weight of each sign."""
-    if len(levels) != 2 or min(levels) * max(levels) > 0:
-        return None
-    (down, b), (up, a) = sorted(levels.items())
-    edge = Fraction(-down, up - down)
-    return float(
-        stats.beta.cdf(float(edge), a, b) if edge < 0.5 else stats.beta.sf(float(1 - edge), b, a)
-    )
-
-
-class DirichletDensity:
-    """It has the form of a likelihood, with `powers` for counts. Its peak has height 0."""
-
-    def __init__(self, posterior: Simulated, powers: Table) -> None:
-        self.posterior, self.powers = posterior, powers
-
     def highest(self, hypothesis: Hypothesis) -> float:
+        """The density has the form of a likelihood, with `powers` for counts. Its peak is 0."""
         if self.powers.counts.min() < 0:
             name = hypothesis.space.names[self.powers.counts.argmin()]
             raise Unsupported(
@@ -122,17 +92,11 @@ class DirichletDensity:
         chunks = np.array_split(self.posterior.draw(), 20)  # to bound the temporary arrays
         return np.concatenate([poisson_deviance(powers, totals * c).sum(1) / -2 for c in chunks])
 
-
-class DirichletEvidence:
-    """Integrals of the prior and posterior densities over the largest pieces of a hypothesis.
-
-    The measure is length, area or volume, whichever suits the hypothesis's own dimension.
-    """
-
-    def __init__(self, table: Table, prior: Array, simulation: Simulation) -> None:
-        self.table, self.prior, self.simulation = table, prior, simulation
-
     def log_weights(self, hypothesis: Hypothesis) -> tuple[float, float]:
+        """Integrals of the prior and posterior densities over the largest pieces of a hypothesis.
+
+        The measure is length, area or volume, whichever suits the hypothesis's own dimension.
+        """
         pieces, whole = hypothesis.pieces, hypothesis.space.flat
         if any(piece.flat == whole and not piece.inequalities for piece in pieces):
             return 0.0, 0.0
@@ -143,27 +107,20 @@ class DirichletEvidence:
             )
         if self.prior.min() < 1 / 3:  # the sampler's weights would be unbounded
             raise Unsupported("A simulated Bayes factor is unreliable unless prior >= 1/3.")
-        group, seed = self.table.group, self.simulation.seed
-        dimension = max(piece.flat.dimension for piece in pieces)
-        pieces, pool = _pooled(
-            [piece for piece in pieces if piece.flat.dimension == dimension], group
-        )
+        dimension, seed = max(p.flat.dimension for p in pieces), self.posterior.simulation.seed
+        pieces, pool = _pooled([p for p in pieces if p.flat.dimension == dimension], self.group)
 
-        def log_integral(cell_shapes: Array) -> float:
-            shapes = np.bincount(pool, cell_shapes).astype(float)
-            log_beta = (
-                special.gammaln(shapes).sum()
-                - special.gammaln(np.bincount(group, cell_shapes)).sum()
-            )
-            parts = [
-                _over_piece(p, pieces, shapes - 1, seed) for p in progress(pieces, "Integrating")
-            ]
+        def log_integral(shapes: Array) -> float:
+            pooled, totals = np.bincount(pool, shapes), np.bincount(self.group, shapes)
+            log_beta = special.gammaln(pooled).sum() - special.gammaln(totals).sum()
+            powers = pooled.astype(float) - 1
+            parts = [_over_piece(p, pieces, powers, seed) for p in progress(pieces, "Integrating")]
             return float(np.logaddexp.reduce(parts) - log_beta)
 
         before = log_integral(self.prior)
         if before == -np.inf:
             raise Unsupported("The prior density is zero throughout the hypothesis.")
-        return before, log_integral(self.prior + self.table.counts)
+        return before, log_integral(self.shapes.counts)
 
 
 class _ImportanceSampler:
@@ -277,15 +234,15 @@ def _pooled(pieces: list[Piece], group: Positions) -> tuple[list[Piece], Positio
     columns = list(zip(group.tolist(), *(row[:-1] for row in rows), strict=True))
     kept = sorted({columns.index(column) for column in columns})
 
-    def shortened(piece: Piece) -> Piece | None:
-        def short(constraints: Iterable[Constraint]) -> Conjunction:
-            return tuple(Constraint(tuple(r[i] for i in [*kept, -1]), s) for r, s in constraints)
+    def short(constraints: Iterable[Constraint]) -> Conjunction:
+        return tuple(Constraint(tuple(r[i] for i in [*kept, -1]), s) for r, s in constraints)
 
+    # Only the needed constraints, so that spelling cannot change a simulated value.
+    smaller = []
+    for piece in pieces:
         own = [Constraint(row, "=") for row in piece.flat.rows]
         own += [Constraint(row, "<=") for row in piece.inequalities]
-        return convex_piece(short(own), short(piece.background), len(kept))
-
-    smaller = map(shortened, pieces)
+        smaller.append(convex_piece(short(own), short(piece.background), len(kept)))
     return [p for p in smaller if p], np.searchsorted(kept, [columns.index(c) for c in columns])
 
 

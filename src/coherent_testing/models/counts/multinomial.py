@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -15,22 +15,20 @@ from scipy import special
 from ..._inputs import DEFAULT_SEED, Seed, label
 from ..._labels import against_control, all_pairs
 from ..._logic.convex import Piece, interval
-from ..._logic.formulas import Row, conjuncts, holds, opposite, support
+from ..._logic.formulas import Row, conjuncts, opposite, support
 from ..._logic.names import quote
 from ..._numerics import Array
 from ...hypotheses import Hypothesis, HypothesisLike, Space
 from ..base import Model, NamedTest, Quantity
 from ..deviance import Tails, checked_tails
-from ..posteriors import Update
 from ..simulation import DEFAULT_DRAWS, UNRESOLVED, Simulation
 from .best_fit import Table
 from .binomial_boschloo_fisher import Binomial, Fisher, boschloo
-from .dirichlet import DirichletDensity, DirichletEvidence, beta, beta_density, dirichlet
+from .dirichlet import Dirichlet, beta
 from .reading_counts import EVENT, Tally, read_counts, read_events, read_prior
-from .scored_contrasts import upper_limit
 
 TOLERANCE = 1.2  # a tail stands unless a cautious one is more than this many times as large
-AMPLE_MEAN = 10  # a table that expects this many in every cell needs no simulation
+G_TEST = "the likelihood-ratio (G) test"
 ROUNDED, HALF_A_PERCENT = re.compile(r"\.\d\d|\d *%"), 0.005
 METHODS = {
     "small-sample": "small-sample tails (exact tests, a bootstrap or a corrected likelihood ratio)",
@@ -91,7 +89,7 @@ class Multinomial(Model):
         tally = counts if isinstance(counts, Tally) else read_counts(counts, categories, count)
         self._tally, self.counts = tally, np.array(list(tally.counts.values()))
         self.space = _shares(tuple(tally.counts), tuple(tally.names))
-        self.concentration = read_prior(prior, tally, categories, count)
+        self.concentration = prior = read_prior(prior, tally, categories, count)
         self.tails, simulation = checked_tails(tails), Simulation(draws, rng)
         group = np.repeat(np.arange(len(tally.rows)), [len(row) for row in tally.rows.values()])
         self._table = self.likelihood = table = Table(self.counts, group)
@@ -102,17 +100,11 @@ class Multinomial(Model):
         self.reporting = CountReport(self.space, tally, tests)
 
         # The likelihood is the product of share ** count, so a Dirichlet prior stays Dirichlet.
-        shapes = self.concentration + self.counts
         if is_coin:
-            rarer = int(self.counts.argmin())  # its share has the finer floats
-            self.posterior = after = beta(self.space, shapes, rarer)
-            self.density = beta_density(after)
-            before = beta(self.space, self.concentration, rarer)
-            self.evidence = Update(before.log_weight, after.log_weight)
+            self.posterior, self.density, self.evidence = beta(self.space, self.counts, prior)
         else:
-            self.posterior = drawn = dirichlet(self.space, Table(shapes, group), simulation)
-            self.density = DirichletDensity(drawn, Table(shapes - 1, group))
-            self.evidence = DirichletEvidence(table, self.concentration, simulation)
+            dirichlet = Dirichlet(self.space, table, prior, simulation)
+            self.posterior, self.density, self.evidence = dirichlet.posterior, dirichlet, dirichlet
 
     @classmethod
     def from_events(cls, events: Any, trials: Any, **options: Any) -> "Multinomial":
@@ -240,17 +232,14 @@ class CountTests:
             return exact
         if two_sided and contrast.excess <= 0:
             contrast = contrast.reversed()
-        plain = min(sides * contrast.normal_tail(), 1.0)
-        cautious = plain if self.is_plain else min(sides * contrast.cautious_tail(), 1.0)
+        plain = sides * contrast.normal_tail()
+        cautious = plain if self.is_plain else sides * contrast.cautious_tail()
         approximate = _likelihood_ratio(plain, cautious, contrast.on_edge.deviance, 1)
-        is_close = approximate.p_value == plain
-        if is_close or contrast.is_of_two_shares or contrast.excess <= 0:
+        # No bootstrap for large counts, a margin or a ratio, or data that lie in the hypothesis.
+        if approximate.name == G_TEST or contrast.is_of_two_shares or contrast.excess <= 0:
             return approximate
-        return self._simulated(
-            "a parametric bootstrap of the contrast's t statistic",
-            lambda seed: np.minimum(sides * np.array(contrast.bootstrap_tails(seed)), 1.0).tolist(),
-            approximate,
-        )
+        name = "a parametric bootstrap of the contrast's t statistic"
+        return self._simulated(name, partial(contrast.bootstrap_tails, sides=sides), approximate)
 
     def _of_a_range(self, piece: Piece) -> NamedTest:
         """Twice the smaller p-value of its two ends."""
@@ -262,14 +251,15 @@ class CountTests:
         return least._replace(name=f"{least.name}, doubled", p_value=min(2 * least.p_value, 1.0))
 
     def _of_several_quantities(self, piece: Piece) -> NamedTest:
-        counts = self.table.pooled(piece.equations + piece.inequalities)
+        pools = self.table.pooled(piece.equations + piece.inequalities)
+        counts = np.array([count for pool in pools if len(pool) > 1 for count in pool.values()])
         approximate = self._of_deviance(self.table.piece_deviance(piece), piece.rank, counts)
         if self.is_plain or piece.inequalities or not (blocks := self.table.blocks(piece.flat)):
             return approximate
         fisher = Fisher(blocks)
         if tails := fisher.listed():
             return NamedTest(f"{fisher.name} (mid-p)", _guarded(*tails))
-        if fisher.least_mean >= AMPLE_MEAN:
+        if not fisher.is_worth_simulating:
             return approximate
         return self._simulated(f"{fisher.name} (mid-p, simulated)", fisher.simulated, approximate)
 
@@ -286,12 +276,12 @@ class CountTests:
         return _likelihood_ratio(plain, plain if self.is_plain else cautious, deviance, freedom)
 
     def _simulated(
-        self, name: str, tails: Callable[[int], Sequence[float] | None], approximate: NamedTest
+        self, name: str, tails: Callable[[int], tuple[float, float]], approximate: NamedTest
     ) -> NamedTest:
         """A simulated test, unless its p-value is too small for the simulation to show."""
-        if approximate.p_value < UNRESOLVED / 10 or not (found := tails(self.simulation.seed)):
+        if approximate.p_value < UNRESOLVED / 10:
             return approximate
-        p = _guarded(*found)
+        p = _guarded(*tails(self.simulation.seed))
         return approximate if approximate.p_value < p < UNRESOLVED else NamedTest(name, p)
 
     def all_sided(self, piece: Piece) -> float:
@@ -313,13 +303,11 @@ class TwoCategories(CountTests):
     """
 
     def least_discrepancy(self, hypothesis: Hypothesis) -> float:
-        if holds(hypothesis.formula, self.table.peak):
-            return 0.0
         rarer = int(self.table.counts.argmin())  # its share has the finer floats
         x, n = int(self.table.counts[rarer]), int(self.table.totals[0])
         ends = [interval(piece, rarer) for piece in hypothesis.raw_pieces]
         nearest = [Fraction(min(max(x / n, low), high)) for low, high in ends]
-        best = max((Binomial(x, n, p).two_sided_or_further() for p in nearest), default=0.0)
+        best = max((Binomial(x, n - x, p).two_sided_or_further() for p in nearest), default=0.0)
         return -math.log(best) if best else math.inf
 
     def tail(self, discrepancy: float) -> float:
@@ -328,12 +316,12 @@ class TwoCategories(CountTests):
 
 def _guarded(plain: float, cautious: float) -> float:
     """If the cautious tail has size alpha, this has size at most TOLERANCE * alpha."""
-    return float(max(plain, cautious / TOLERANCE))
+    return float(max(min(plain, 1), min(cautious, 1) / TOLERANCE))
 
 
 def _likelihood_ratio(plain: float, cautious: float, deviance: float, freedom: int) -> NamedTest:
     p = _guarded(plain, cautious)
-    name = "the likelihood-ratio (G) test" + (", corrected for small counts" if p > plain else "")
+    name = f"{G_TEST}, corrected for small counts" if p > plain else G_TEST
     return NamedTest(name, p, deviance, freedom)
 
 
@@ -343,14 +331,13 @@ class CountReport:
     interval_method = "built on exact binomial limits"
 
     def __init__(self, space: Space, tally: Tally, tests: CountTests) -> None:
-        self.flat, self.tally, self.test = space.flat, tally, tests.test
-        self.counts = tests.table.counts
+        self.flat, self.tally, self.table, self.test = space.flat, tally, tests.table, tests.test
 
     @property
     def assumptions(self) -> str:
         sizes = [f"{sum(row.values()):,.0f} in {group}" for group, row in self.tally.rows.items()]
         if len(sizes) == 1:
-            return f"{self.counts.sum():,.0f} independent observations"
+            return f"{self.table.counts.sum():,.0f} independent observations"
         listed = textwrap.shorten(", ".join(sizes), 150, placeholder=" ...")
         return f"independent observations, with fixed group totals ({listed})"
 
@@ -364,19 +351,13 @@ class CountReport:
         return [row] * quantity.needs_low + [opposite(row)] * quantity.needs_high
 
     def _interval(self, quantity: Quantity, alpha: float) -> list[float]:
-        weights = np.array([float(entry * quantity.unit) for entry in quantity.row[:-1]])
-        counts, groups = self.counts, [support(row[:-1]) for row in self.flat.rows]
-        estimate = variance = least = most = 0.0
-        for cells in groups:
-            own, total = weights[cells], counts[cells].sum()
-            mean = own @ counts[cells] / total
-            estimate += mean
-            variance += (own - mean) ** 2 @ counts[cells] / total**2
-            least, most = least + own.min(), most + own.max()
+        contrast = self.table.contrast((*quantity.row[:-1], 0))
         tail = alpha / (quantity.needs_low + quantity.needs_high)
-        low = -upper_limit(-weights, counts, groups, tail) if quantity.needs_low else least
-        high = upper_limit(weights, counts, groups, tail) if quantity.needs_high else most
-        return [estimate, variance**0.5, low + 0.0, high]
+        low = -contrast.reversed().upper_limit(tail) if quantity.needs_low else -contrast.limit
+        high = contrast.upper_limit(tail) if quantity.needs_high else contrast.most_excess
+        error = math.sqrt(sum(group.variance for group in contrast.groups))
+        unit = quantity.unit * contrast.scale
+        return [float(unit * value) + 0.0 for value in (contrast.excess, error, low, high)]
 
     def in_words(self, quantity: Quantity) -> str | None:
         """A difference between two groups in one category."""

@@ -4,9 +4,8 @@ Its best fit under a hypothesis, its likelihood-ratio and bootstrap tests, and i
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from scipy import optimize, special
 
 from ..._logic.formulas import Row
 from ..._numerics import TIE, Array
-from ..deviance import poisson_deviance
+from ..deviance import multinomial_deviance
 from ..simulation import BATCH, monte_carlo
 
 MOST_NUDGED = 3  # groups in which the correction for continuity is tried, one at a time
@@ -35,6 +34,12 @@ class Group(NamedTuple):
         counts = list(map(Fraction, self.counts))
         return sum(map(Fraction.__mul__, counts, self.scores)) / sum(counts, Fraction())
 
+    @property
+    def variance(self) -> float:
+        """Of its mean."""
+        spread = np.cov(np.array(self.scores, dtype=float), aweights=self.counts, ddof=0)
+        return float(spread) / sum(self.counts)
+
     def nudged(self) -> "Group":
         """With 2/3 added to the lowest score's count, and 1/3 taken from the highest one seen.
 
@@ -48,8 +53,8 @@ class Group(NamedTuple):
 
 class Fit(NamedTuple):
     deviance: float
-    shares: list[list[float]]  # of each score in each group
-    variances: list[float]  # of each group's mean score
+    shares: Sequence[Sequence[float]] = ()  # of each score in each group
+    variances: Sequence[float] = ()  # of each group's mean score
 
 
 @dataclass(frozen=True)
@@ -58,25 +63,28 @@ class Contrast:
 
     groups: tuple[Group, ...]
     limit: Fraction
+    scale: int  # by which the row's weights were divided
 
     @classmethod
-    def of(cls, cells: Iterable[tuple[int, float]], row: Row) -> "Contrast":
-        """The claim that a row is at most zero, given each cell's group and count."""
-        tallies: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
-        for (group, count), weight in zip(cells, row, strict=False):
-            tallies[group][weight] += count
-        top = max(max(tally) - min(tally) for tally in tallies.values()) or 1
+    def of(cls, pools: list[dict[Row, float]], constant: int) -> "Contrast":
+        """The claim that a row is at most zero, given each group's count at each of its weights."""
+        tallies = [{weight: count for (weight,), count in pool.items()} for pool in pools]
+        top = max(max(tally) - min(tally) for tally in tallies) or 1
         groups = []
-        for tally in tallies.values():
+        for tally in tallies:
             weights, counts = zip(*sorted(tally.items()), strict=True)
             if len(weights) > 1:
                 groups.append(Group(tuple(Fraction(w - weights[0], top) for w in weights), counts))
-        return cls(tuple(sorted(groups)), Fraction(-row[-1] - sum(map(min, tallies.values())), top))
+        return cls(tuple(sorted(groups)), Fraction(-constant - sum(map(min, tallies)), top), top)
 
     def reversed(self) -> "Contrast":
         """The claim that they sum to at least the limit."""
         groups = [Group(tuple(s[-1] - x for x in s[::-1]), n[::-1]) for s, n in self.groups]
-        return Contrast(tuple(sorted(groups)), sum(g.scores[-1] for g in groups) - self.limit)
+        return Contrast(tuple(sorted(groups)), self.most_excess, self.scale)
+
+    @property
+    def most_excess(self) -> Fraction:
+        return sum(group.scores[-1] for group in self.groups) - self.limit
 
     @cached_property
     def excess(self) -> Fraction:
@@ -89,7 +97,7 @@ class Contrast:
         if self.excess < 0:
             return self.reversed().on_edge
         if self.excess == 0 or self.limit <= 0:
-            return Fit(math.inf if self.excess else 0.0, [], [])
+            return Fit(math.inf if self.excess else 0.0)
         groups = [([float(score) for score in scores], counts) for scores, counts in self.groups]
         excess, limit = float(self.excess), float(self.limit)
 
@@ -105,16 +113,16 @@ class Contrast:
         least = math.log(excess / sum(1 / n for n in sizes))
         most = math.log(2 * sum(sizes) / max(limit, 1e-280))
         if overshoot(most) < 0:
-            return Fit(math.inf, [], [])
+            return Fit(math.inf)
         log_pull = optimize.brentq(overshoot, least, most, xtol=1e-14, maxiter=500)
-        pull, cells = math.exp(log_pull), []
-        fits = [_pulled(*group, pull) for group in groups]
-        for (scores, counts), (shares, mean, _) in zip(groups, fits, strict=True):
-            for score, count, share in zip(scores, counts, shares, strict=True):
-                cells.append((count, share * sum(counts), share * pull * (mean - score)))
-        # The last term cancels what is left of the root's error.
-        deviance = poisson_deviance(*np.array(cells).T).sum() - 2 * pull * overshoot(log_pull)
-        return Fit(max(float(deviance), 0.0), [fit[0] for fit in fits], [fit[2] for fit in fits])
+        pull = math.exp(log_pull)
+        shares, _, variances = zip(*(_pulled(*group, pull) for group in groups), strict=True)
+        deviance, missed = 0.0, -self.limit
+        for (scores, counts), fitted in zip(self.groups, shares, strict=True):
+            deviance += multinomial_deviance(counts, fitted)
+            missed += Group(scores, fitted).mean
+        # The fit misses the limit by a rounding error, and each unit of that is worth 2 * pull.
+        return Fit(max(deviance + 2 * pull * missed, 0.0), shares, variances)
 
     @property
     def is_of_two_shares(self) -> bool:
@@ -133,7 +141,7 @@ class Contrast:
 
     def _nudged_tail(self, which: int) -> float:
         groups = [group.nudged() if g == which else group for g, group in enumerate(self.groups)]
-        nudged = Contrast(tuple(groups), self.limit)
+        nudged = replace(self, groups=tuple(groups))
         deviance, _, variances = nudged.on_edge
         if nudged.excess <= 0 or not deviance or not sum(variances):
             return nudged.normal_tail()
@@ -144,7 +152,7 @@ class Contrast:
             missed += bias * (1 - variance / sum(variances))
         return nudged.normal_tail(1 / (1 / deviance + missed / float(nudged.excess) ** 2))
 
-    def bootstrap_tails(self, seed: int) -> tuple[float, float]:
+    def bootstrap_tails(self, seed: int, sides: int) -> tuple[float, float]:
         """The chance of a t statistic this large, in tables drawn from the best fit on the edge.
 
         The second value is corrected for continuity. The excess must be positive.
@@ -160,7 +168,7 @@ class Contrast:
         excess, error = self._excess_and_error(np.array(group.counts) for group in self.groups)
         observed, corrected = np.array([excess, excess - self._coarseness() / 2]) / error - TIE
         statistics = monte_carlo(drawn, excess / error)
-        return float(np.mean(statistics >= observed)), float(np.mean(statistics >= corrected))
+        return sides * np.mean(statistics >= observed), sides * np.mean(statistics >= corrected)
 
     def _excess_and_error(self, tables: Iterable[Any]) -> tuple[Any, Any]:
         """For each group's counts, or rows of them: the excess, and its standard error."""
@@ -180,6 +188,40 @@ class Contrast:
         steps = np.array([np.diff(np.array(x, float)).min() / sum(n) for x, n in self.groups])
         noise = sum(self.on_edge.variances) - np.array(self.on_edge.variances)
         return float(np.max(steps * np.exp(-2 * np.pi**2 * noise / steps**2)))
+
+    def upper_limit(self, tail: float) -> float:
+        """A limit that the true excess passes with chance at most `tail`.
+
+        Clopper and Pearson's upper limit is a quantile of the beta distribution that counts one
+        success more than was seen. Here each group gets one more count at its top score, and the
+        limit is that quantile of the sum over independent Dirichlet shares. For two groups it is
+        the melded interval of Fay, Proschan and Brittain (2015), which excludes zero just when
+        Fisher's one-sided test does. We know it from the manual of their R package, exact2x2.
+        Beyond one share, its coverage rests on enumeration, not on a proof.
+        """
+        # Each variable is held as its quantiles in falling order, at evenly spaced normal scores.
+        wanted, z = round(REACH / STEP), -special.ndtri(tail)
+        grid = z - STEP * np.arange(-wanted, max(z + REACH, 1) / STEP)
+        tails, density = special.ndtr(-grid), special.softmax(-(grid**2) / 2)
+
+        def quantiles(table: Array) -> Array:
+            """Of a function of two independent variables, from its value at each pair of theirs."""
+            if min(table.shape) == 1:  # one is a constant
+                return table.ravel()
+            order = np.argsort(-table, axis=None)
+            chances = np.outer(density, density).flat[order]
+            return np.asarray(np.interp(tails, chances.cumsum() - chances / 2, table.flat[order]))
+
+        total = np.array([-float(self.limit)])
+        for group in self.groups:
+            shapes = np.array([*group.counts[:-1], group.counts[-1] + 1])
+            scores, shapes = np.array(group.scores, dtype=float)[shapes > 0], shapes[shapes > 0]
+            mean = scores[:1]
+            for i in range(1, len(scores)):  # each score takes a beta share from those below it
+                share = special.betainccinv(shapes[i], shapes[:i].sum(), tails)
+                mean = quantiles(mean + np.outer(share, scores[i] - mean))
+            total = quantiles(np.add.outer(total, mean))
+        return float(total[wanted] if len(total) > 1 else total[0])
 
 
 def _pulled(
@@ -204,54 +246,3 @@ def _pulled(
     mean = sum([share * x for share, x in zip(shares, scores, strict=True)])
     spread = sum([share * (x - mean) ** 2 for share, x in zip(shares, scores, strict=True)])
     return shares, mean, spread / total
-
-
-class _Quantiles:
-    """Arithmetic on independent variables, each held as its quantiles in falling order."""
-
-    def __init__(self, tail: float) -> None:
-        self.wanted = round(REACH / STEP)
-        score = -special.ndtri(tail)
-        scores = score - STEP * np.arange(-self.wanted, max(score + REACH, 1) / STEP)
-        self.tails, density = special.ndtr(-scores), np.exp(-(scores**2) / 2)
-        self.chances = np.outer(density, density).ravel() / density.sum() ** 2
-
-    def beta(self, successes: float, failures: float) -> Array:
-        return np.asarray(special.betainccinv(successes, failures, self.tails))
-
-    def of(self, table: Array) -> Array:
-        """The quantiles of a function of two variables, from its value at each pair of theirs."""
-        order = np.argsort(-table, axis=None)
-        chances = self.chances[order]
-        return np.asarray(np.interp(self.tails, chances.cumsum() - chances / 2, table.flat[order]))
-
-
-def upper_limit(weights: Array, counts: Array, groups: list[list[int]], tail: float) -> float:
-    """A limit that a weighted sum of the true shares exceeds with chance at most `tail`.
-
-    Clopper and Pearson's upper limit is a quantile of the beta distribution that counts one success
-    more than was seen. Here each group gets one more count in its heaviest cell, and the limit is
-    that quantile of the sum over independent Dirichlet shares. For two groups it is the melded
-    interval of Fay, Proschan and Brittain (2015), which excludes zero just when Fisher's one-sided
-    test does. We know it from the manual of their R package, exact2x2. Beyond one share, its
-    coverage rests on enumeration, not on a proof.
-    """
-    quantiles = _Quantiles(tail)
-
-    def of_group(cells: list[int]) -> Array:
-        levels, level_of = np.unique(weights[cells], return_inverse=True)
-        shapes = np.bincount(level_of, counts[cells]) + (levels == levels[-1])
-        levels, shapes = levels[shapes > 0], shapes[shapes > 0]
-        # Each level takes a beta share from the mean of those below it.
-        mean = levels[:1]
-        for i in range(1, len(levels)):
-            share = quantiles.beta(shapes[i], shapes[:i].sum())
-            table = mean + np.outer(share, levels[i] - mean)
-            mean = quantiles.of(table) if i > 1 else table.ravel()
-        return np.asarray(mean)
-
-    total = np.zeros(1)
-    for mean in map(of_group, groups):
-        table = np.add.outer(total, mean)
-        total = quantiles.of(table) if min(table.shape) > 1 else table.ravel()
-    return float(total[quantiles.wanted] if len(total) > 1 else total[0])

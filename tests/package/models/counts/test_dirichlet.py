@@ -12,6 +12,7 @@ def test_a_needless_constraint_leaves_a_simulated_bayes_factor_alone():
     model = ct.Multinomial({"a": 30, "b": 20, "c": 10, "d": 7})
     short, padded = (ct.bayes_factor(model, h) for h in ["a <= 1/2", "a <= 1/2 and b <= 1"])
     assert padded == close(short, 1e-9)
+    assert ct.bayes_factor(model, "a < 1/2, b > 0, c > 0, d > 0") == close(short, 1e-9)
     assert short == close(stats.beta.cdf(0.5, 31, 40) / stats.beta.cdf(0.5, 1, 3), 0.02)
 
 

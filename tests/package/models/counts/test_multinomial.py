@@ -63,6 +63,15 @@ def test_quick_fits_agree_with_the_general_optimiser(table, text):
     assert model.deviance(text) == pytest.approx(model.deviance(needless), abs=1e-9)
 
 
+@pytest.mark.parametrize("text", ["g1 = g2", "g1.p1 <= g2.p1", "g1.p2 >= g2.p2"])
+def test_one_fit_gives_one_deviance_when_billions_sit_beside_a_few(text):
+    table = [[2 * 10**10, 1], [0, 2]]
+    rows, columns = np.sum(table, axis=1).tolist(), np.sum(table, axis=0).tolist()
+    cells = [(x, rows[i] * columns[j]) for i, row in enumerate(table) for j, x in enumerate(row)]
+    exact = 2 * sum(x * (Decimal(x) * sum(rows) / margins).ln() for x, margins in cells if x)
+    assert ct.Multinomial(table).deviance(text) == close(float(exact), 1e-12)
+
+
 def test_a_union_is_as_likely_as_its_best_piece():
     model = ct.Multinomial([30, 4, 12, 9])
     texts = ["p1 <= 0.2", "p1 <= 0.5, p2 >= 0.4", "p1 = p3 = p4", "p1 <= p3, p2 >= p4"]

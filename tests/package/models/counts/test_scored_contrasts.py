@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import coherent_testing as ct
-from coherent_testing.models.counts.scored_contrasts import upper_limit
+from coherent_testing.models.counts.best_fit import Table
 
 
 def mean_rating(group, levels):
@@ -66,10 +66,11 @@ def test_limits_for_shares_cover_on_every_small_table(sizes, weights, tail):
         tuples = itertools.product(range(total + 1), repeat=len(weights))
         return [split for split in tuples if sum(split) == total]
 
-    signed = np.concatenate([weights, np.negative(weights)][: len(sizes)]).astype(float)
-    cells = np.arange(len(signed)).reshape(len(sizes), -1).tolist()
+    signed = np.concatenate([weights, np.negative(weights)][: len(sizes)])
+    group, row = np.arange(len(signed)) // len(weights), (*signed.tolist(), 0)
     tables = np.array(list(itertools.product(*map(splits, sizes))))
-    limits = np.array([upper_limit(signed, table.ravel(), cells, tail) for table in tables])
+    contrasts = [Table(table.ravel(), group).contrast(row) for table in tables]
+    limits = np.array([contrast.scale * contrast.upper_limit(tail) for contrast in contrasts])
     truths = np.random.default_rng(0).dirichlet([0.6] * len(weights), (2000, 1, len(sizes)))
     chances = stats.multinomial.pmf(tables, sizes, truths).prod(axis=2)
     missed = limits < truths.reshape(len(truths), -1) @ signed[:, None]

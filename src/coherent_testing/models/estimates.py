@@ -18,7 +18,7 @@ from .._logic.formulas import Row, conjuncts, rows_in, support
 from .._logic.names import quote
 from ..hypotheses import Hypothesis, HypothesisLike
 from .base import Model
-from .fits.coefficients import LOG_LINKS, link_of
+from .fits.coefficients import LOG_LINKS, Fit
 from .fits.margins import read_margins
 from .fits.regressions import read_fit
 from .means.groups import read_groups
@@ -160,8 +160,9 @@ class Estimates(Model):
             If given, the fit's covariance is taken as it stands, with these degrees of freedom.
             ``np.inf`` gives normal tails.
         """
+        fit = Fit(fit)
         model = cls.__new__(cls)._set_up(read_fit(fit, parameters, df), draws, rng)
-        model.are_logarithms = link_of(fit) in LOG_LINKS
+        model.are_logarithms = fit.link in LOG_LINKS
         return model
 
     @classmethod
@@ -195,7 +196,7 @@ class Estimates(Model):
             Other values for some variables, as in ``{"age": 40}``. A list makes a covariate a
             factor with those levels, or keeps only some levels of a factor.
         """
-        return cls.__new__(cls)._set_up(read_margins(fit, factor, by, at, df), draws, rng)
+        return cls.__new__(cls)._set_up(read_margins(Fit(fit), factor, by, at, df), draws, rng)
 
     def restrict(self, *quantities: str | Iterable[str]) -> "Estimates":
         """The same model, for questions about these terms or linear combinations only.

@@ -1,10 +1,8 @@
 """Make a model of a fit's own terms, or of any linear combinations of them."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -12,13 +10,14 @@ from scipy import linalg
 from ..._inputs import label
 from ..._logic.flats import Flat, directions
 from ..._logic.formulas import whole_numbers
-from ..._logic.names import quote, vocabulary
+from ..._logic.names import Vocabulary, quote
+from ..._logic.tokens import tokens
 from ..._numerics import Array
 from ...hypotheses import Hypothesis, HypothesisLike, Space
-from ..means.readings import Reading, checked_df, square_root
+from ..means.readings import Reading, square_root
 from ..means.wald import Normal, Wald
-from .coefficients import COLLINEAR, Coefficients, link_falls, read_coefficients
-from .small_samples import Errors, Sandwich, Satterthwaite, df_of_each, errors_of
+from .coefficients import COLLINEAR, Fit
+from .small_samples import Errors, Sandwich, Satterthwaite, clusterings_of, df_of_each, errors_of
 
 # A level ends a name or a part of an interaction. It may be an interval, as in age[T.(20, 30]].
 LEVEL = re.compile(r"\[[^\[\]]*\]+(?=$|:|\[)|\[T?\.?[(\[][^:]*[)\]]\](?=$|:)")
@@ -27,84 +26,74 @@ CODED = re.compile(r"\[[TSHD]\.")  # a factor that has one term fewer than it ha
 NOISE = 1e-9
 
 
-def read_fit(fit: Any, parameters: str | Iterable[str] | None, df: float | None) -> Reading:
-    terms = read_coefficients(fit)
-    factors = _factors(terms.names)
-    if parameters is None:
-        chosen = [i for i in range(len(terms.names)) if i not in terms.rescaled]
-    else:
-        chosen = _positions(parameters, terms, factors)
-    names, weights = [terms.names[i] for i in chosen], np.eye(len(terms.names))[chosen]
-    if len(set(names)) < len(names):
-        raise ValueError(f"fit: two terms have the same name, among {names}.")
-    check_usable(terms, weights, ", or choose other terms with parameters=")
-    groups = {f: [terms.names[i] for i in at] for f, at in factors.items() if {*at} <= {*chosen}}
-    space = Terms(names, where=fixed_relations(terms, weights, names), groups=groups)
-    space.interactions = {f: within for f in groups if (within := _above(groups[f][0], terms))}
-    reading = reading_of(fit, terms, space, weights, df)
-    notes = [reading.assumptions]
-    if any(_above(name, terms) for name in names):
+def read_fit(fit: Fit, parameters: str | Iterable[str] | None, df: float | None) -> Reading:
+    factors = _factors(fit.names)
+    names = _chosen(parameters, fit, factors)
+    weights = np.eye(len(fit.names))[[fit.names.index(name) for name in names]]
+    fit.check_usable(weights, ", or choose other terms with parameters=")
+    groups = {factor: terms for factor, terms in factors.items() if set(terms) <= set(names)}
+    space = Terms(names, where=fixed_relations(fit, weights, names), groups=groups)
+    space.fitted, notes = fit.names, []
+    if any(_above(name, fit.names) for name in names):
         notes.append("A term in an interaction is the effect where the rest are coded as zero")
-    if falls := link_falls(fit.model):
+    if fit.link_falls:
         notes.append("Under this link, a positive term lowers the mean")
-    is_comparable = not falls and not any(CODED.search(each[0]) for each in groups.values())
-    return reading._replace(assumptions=". ".join(notes), strata=None if is_comparable else [])
+    is_comparable = not fit.link_falls and not any(CODED.search(g[0]) for g in groups.values())
+    return reading_of(fit, space, weights, df, notes)._replace(strata=None if is_comparable else [])
 
 
 class Terms(Space):
     """A fit's terms. What a factor's name means must not depend on how another was coded."""
 
-    interactions: Mapping[str, list[str]] = {}  # for each factor, the terms that contain it
+    fitted: list[str]  # all the terms, with those that were not chosen
 
     def hypothesis(self, statement: HypothesisLike, *, name: str | None = None) -> Hypothesis:
         found = super().hypothesis(statement, name=name)
-        for factor, above in self.interactions.items() if type(statement) is str else ():
-            others = {f: list(terms.values()) for f, terms in self.groups.items() if f != factor}
-            try:
-                if factor in found.text:
-                    Space(self.names, groups=others).hypothesis(statement)
-            except ValueError:  # it cannot be read without the factor's name
-                absent = " = ".join([*map(quote, above), "0"])
-                if not ({*above} <= {*self.names} and found <= absent):
-                    raise ValueError(
-                        f"In {found.text!r}, {factor} is part of an interaction, so its terms "
-                        "depend on how the other variables were coded. For its average effect, use "
-                        "Estimates.marginal_means. For no effect at all, set the interaction to 0 "
-                        "as well."
-                    ) from None
+        for word in tokens(statement, self.vocabulary) if type(statement) is str else ():
+            levels = list(self.vocabulary.cells(word.text) or ())
+            above = _above(levels[0], self.fitted) if levels else []
+            absent = " = ".join([*map(quote, above), "0"])
+            if above and not (set(above) <= set(self.names) and found <= absent):
+                raise ValueError(
+                    f"In {found.text!r}, {word.text} is part of an interaction, so its terms "
+                    "depend on how the other variables were coded. For its average effect, use "
+                    "Estimates.marginal_means. For no effect at all, set the interaction to 0 too."
+                )
         return found
 
 
-def _above(name: str, terms: Coefficients) -> list[str]:
+def _above(term: str, names: list[str]) -> list[str]:
     """The interactions that contain a term."""
-    own = set(LEVEL.sub("", name).split(":"))
-    return [n for n in terms.names if ":" in n and own < set(LEVEL.sub("", n).split(":"))]
+    own = set(LEVEL.sub("", term).split(":"))
+    return [n for n in names if ":" in n and own < set(LEVEL.sub("", n).split(":"))]
 
 
-def _factors(names: list[str]) -> dict[str, list[int]]:
-    """The positions of each factor's levels. C(year, Sum) also goes by C(year) and by year."""
-    factors: dict[str, list[int]] = {}
-    for position, name in enumerate(names):
-        if "[" in name and (factor := LEVEL.sub("", name)) != name:
-            spellings = {factor, CATEGORICAL.sub(r"C(\1)", factor), CATEGORICAL.sub(r"\1", factor)}
-            for spelling in sorted(spellings - {""}):
-                factors.setdefault(spelling, []).append(position)
+def _factors(names: list[str]) -> dict[str, list[str]]:
+    """The terms of each factor. C(year, Sum) also goes by C(year) and by year."""
+    factors: dict[str, list[str]] = {}
+    for name in names:
+        factor = LEVEL.sub("", name)
+        spellings = {factor, CATEGORICAL.sub(r"C(\1)", factor), CATEGORICAL.sub(r"\1", factor)}
+        for spelling in sorted(spellings - {"", *names}) if factor != name else ():
+            factors.setdefault(spelling, []).append(name)
     return factors
 
 
-def _positions(
-    parameters: str | Iterable[str], terms: Coefficients, factors: Mapping[str, list[int]]
-) -> list[int]:
-    found: list[int] = []
+def _chosen(
+    parameters: str | Iterable[str] | None, fit: Fit, factors: Mapping[str, list[str]]
+) -> list[str]:
+    known = Vocabulary(tuple(fit.names))  # refuses a name that two terms share
+    if parameters is None:
+        return [name for name in fit.names if name not in fit.rescaled]
+    found: list[str] = []
     for term in map(label, [parameters] if np.isscalar(parameters) else parameters):
         try:
-            is_factor = term in factors and term not in terms.names
-            found += factors[term] if is_factor else [vocabulary(tuple(terms.names)).position(term)]
+            found += factors.get(term) or [fit.names[known.position(term)]]
         except LookupError as unknown:
             raise ValueError(f"parameters: {unknown}") from None
     if not found:
         raise ValueError("parameters is empty. Name at least one term.")
-    if rescaled := [terms.names[i] for i in found if i in terms.rescaled]:
+    if rescaled := [name for name in found if name in fit.rescaled]:
         raise ValueError(
             f"parameters: the fit stores {rescaled} on another scale than the name suggests, so a "
             "hypothesis would be misread. Choose among its regression coefficients."
@@ -112,80 +101,62 @@ def _positions(
     return list(dict.fromkeys(found))
 
 
-def check_usable(terms: Coefficients, weights: Array, remedy: str = "") -> None:
-    faults = {terms.names[i]: fault for i, fault in terms.faults.items() if weights[:, i].any()}
-    if fault := next(iter(faults.values()), None):
-        culprits = [name for name in faults if faults[name] == fault]
-        raise ValueError(f"fit: the terms {culprits} {fault}{remedy}.")
-
-
-def reading_of(fit: Any, terms: Coefficients, space: Space, weights: Array, df: Any) -> Reading:
+def reading_of(
+    fit: Fit, space: Space, weights: Array, df: float | None, notes: list[str]
+) -> Reading:
     """The model whose parameters are the rows of `weights`, times the fit's terms."""
     if not (free := space.flat.free):
         raise ValueError(f"fit: its constraints fix {list(space.names)}, so nothing is estimated.")
-    if df is None:
-        errors = errors_of(fit, terms, weights)
-    else:
-        given = f"{terms.covariance_name} and the degrees of freedom given"
-        errors = Errors(terms.covariance, given, checked_df(df))
-    used = np.flatnonzero(weights.any(axis=0))  # the variances of other terms may be missing
-    covariance = weights[:, used] @ errors.covariance[np.ix_(used, used)] @ weights[:, used].T
-    estimable, covariance = _estimable(terms, errors, space, weights, covariance)
-    dimension = len(free if estimable is None else estimable.rows)
-    if terms.clusterings and dimension >= (count := min(c.max() for c in terms.clusterings) + 1):
+    errors = errors_of(fit, weights, df)
+    estimable, covariance = _estimable(fit, errors, space, weights)
+    tested = (
+        weights[free] if estimable is None else np.array(estimable.rows, float)[:, :-1] @ weights
+    )
+    count = min((clusters.max() + 1 for clusters in clusterings_of(fit)), default=np.inf)
+    if len(tested) >= count:
         raise ValueError(
-            f"fit: with {count} clusters, the covariance of {dimension} estimates is singular. "
+            f"fit: with {count} clusters, the covariance of {len(tested)} estimates is singular. "
             f"Choose at most {count - 1} with parameters=, or fewer levels with at=."
         )
     part = square_root(covariance[np.ix_(free, free)], tuple(space.names[i] for i in free))
     root = linalg.solve_triangular(part, covariance[free], lower=True).T
     root[free] = part
-    normal = Normal((weights @ terms.values).tolist(), root, space.flat)
-    law = Wald(normal, errors.df or math.inf, estimable)
+    normal = Normal((weights @ fit.values).tolist(), root, space.flat)
+    law = Wald(normal, errors.df, estimable)
     if estimator := errors.by_contrast:
-        own = weights[:, : len(errors.covariance)]
-        each = own[free] if estimable is None else np.array(estimable.rows, float)[:, :-1] @ own
-        df = float(df_of_each(estimator, each).min())
-        to_terms = linalg.solve_triangular(part, own[free], lower=True)
-        law = Satterthwaite(normal, df, estimable, estimator=estimator, to_terms=to_terms)
+        fewest = float(df_of_each(estimator, tested).min())
+        to_terms = linalg.solve_triangular(part, weights[free], lower=True)
+        law = Satterthwaite(normal, fewest, estimable, estimator=estimator, to_terms=to_terms)
     assumptions = f"the {type(fit.model).__name__} model as fitted, with {errors.description}"
     if estimable is not None:
         assumptions += ". Some estimates can be tested only in combinations, such as differences"
-    return Reading(space, covariance, law, assumptions)
+    return Reading(space, covariance, law, ". ".join([assumptions, *notes]))
 
 
-def fixed_relations(
-    terms: Coefficients, weights: Array, names: list[str], written: str = "{}"
-) -> str | None:
+def fixed_relations(fit: Fit, weights: Array, names: list[str], written: str = "{}") -> str | None:
     """The equations that some combinations of the terms obey whatever the data, as text."""
-    scaled, values = weights / terms.units, weights @ terms.values
-    lengths = np.linalg.norm(scaled, axis=1)
-    if terms.constraints.size:
-        held = terms.constraints / np.linalg.norm(terms.constraints, axis=1, keepdims=True)
-        scaled = scaled @ linalg.null_space(held)
-    equations, spelt = [], [written.format(quote(name)) for name in names]
-    for relation in _relations(scaled, lengths):
+    spelt = [written.format(quote(name)) for name in names]
+    equations, values = [], weights @ fit.values
+    for relation in _unmoved(weights / fit.units, linalg.null_space(fit.constraints)):
         parts = np.array(relation, dtype=float) * values
-        total = _simplest(parts.sum(), np.abs(parts).sum() + 1e-3) if terms.constraints.size else 0
+        total = _simplest(parts.sum(), np.abs(parts).sum() + 1e-3) if fit.constraints.size else 0
         left = " + ".join(f"({w}) * {n}" for w, n in zip(relation, spelt, strict=True) if w)
         equations.append(f"{left} = {total}")
     return " and ".join(equations) or None
 
 
-def _estimable(
-    terms: Coefficients, errors: Errors, space: Space, weights: Array, covariance: Array
-) -> tuple[Flat | None, Array]:
+def _estimable(fit: Fit, errors: Errors, space: Space, weights: Array) -> tuple[Flat | None, Array]:
     """The directions that have an estimate and a variance, and a covariance of full rank."""
-    lost = terms.aliased
+    used = np.flatnonzero(weights.any(axis=0))  # the variances of other terms may be missing
+    covariance = weights[:, used] @ errors.covariance[np.ix_(used, used)] @ weights[:, used].T
+    scaled, lost = weights / fit.units, fit.aliased
     if isinstance(errors.by_contrast, Sandwich) and errors.by_contrast.unseen.size:
-        unseen = errors.by_contrast.unseen * terms.units[:, None]
+        unseen = errors.by_contrast.unseen * fit.units[:, None]
         lost = linalg.orth(np.hstack([lost, unseen / np.linalg.norm(unseen, axis=0)]), NOISE)
-    scaled = weights / terms.units
-    moves, lengths = scaled @ lost, np.linalg.norm(scaled, axis=1)
-    if not lost.size or len(found := _relations(moves, lengths)) == len(weights):
+    if not lost.size or len(found := _unmoved(scaled, lost)) == len(weights):
         return None, covariance
     flat = directions([space.flat.reduce(whole_numbers([*row, 0])) for row in found], space.size)
-    if not flat.rows and lost is terms.aliased:
+    if not flat.rows and lost is fit.aliased:
         raise ValueError(f"fit: the terms {list(space.names)} {COLLINEAR}.")
     if not flat.rows:
         raise ValueError(
@@ -193,7 +164,8 @@ def _estimable(
             "robust covariance cannot estimate a variance. Each group needs at least two."
         )
     # Variance in the other directions changes no estimable combination.
-    return flat, covariance + covariance.trace() / (lengths**2).sum() * moves @ moves.T
+    moves = scaled @ lost
+    return flat, covariance + covariance.trace() / (scaled**2).sum() * moves @ moves.T
 
 
 def _simplest(value: float, scale: float) -> Fraction:
@@ -202,22 +174,16 @@ def _simplest(value: float, scale: float) -> Fraction:
     return short if abs(short - value) <= 1e-12 * scale else Fraction(f"{value:.12g}")
 
 
-def _relations(matrix: Array, lengths: Array) -> list[list[Fraction]]:
-    """A basis of the weights under which the rows sum to zero.
-
-    Each row is judged beside its entry of `lengths`, so that one made of noise counts as zero.
-    """
-    lengths = np.where(lengths > 0, lengths, 1)
-    _, triangle, order = linalg.qr((matrix / lengths[:, None]).T, mode="economic", pivoting=True)
+def _unmoved(rows: Array, steps: Array) -> list[list[Fraction | int]]:
+    """A basis of the combinations of some rows that no step along a column of `steps` changes."""
+    lengths = np.linalg.norm(rows, axis=1)
+    lengths[lengths == 0] = 1
+    moves = rows @ steps / lengths[:, None]  # so that a move made of noise counts as none
+    _, triangle, order = linalg.qr(moves.T, mode="economic", pivoting=True)
     rank = int((np.abs(triangle.diagonal()) > NOISE).sum())
-    weights = linalg.solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:])
-    found = []
-    for dependent, column in zip(order[rank:], weights.T, strict=True):
-        relation = [Fraction(0)] * len(matrix)
-        relation[dependent] = Fraction(1)
-        for other, weight in zip(order[:rank], column, strict=True):
-            if abs(weight) > NOISE:
-                unscaled = -weight * lengths[dependent] / lengths[other]
-                relation[other] = _simplest(unscaled, 100 * abs(unscaled))
-        found.append(relation)
-    return found
+    # Each row after the first `rank`, in this order, is a combination of those.
+    found = np.eye(len(rows))[order[rank:]]
+    shares = linalg.solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:]).T
+    found[:, order[:rank]] = np.where(np.abs(shares) > NOISE, -shares, 0)
+    found *= lengths[order[rank:], None] / lengths
+    return [[_simplest(w, 100 * abs(w)) if w else 0 for w in row] for row in found]

@@ -4,6 +4,7 @@ A sandwich or a mixed model estimates some variances better than others, so each
 Satterthwaite's degrees of freedom: twice its squared variance, over the variance of that variance.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,15 +12,17 @@ from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, sparse, special
 
 from ..._logic.convex import Piece
 from ..._logic.formulas import Row
 from ..._numerics import Array, Positions
 from ..base import Density
+from ..means.readings import checked_df
 from ..means.wald import Wald
 from ..simulation import Sampler, Simulation
-from .coefficients import BY_HAND, Coefficients, kinds_of
+from .coefficients import BY_HAND, Fit
 
 FEWEST_DF = 30  # for an uncorrected sandwich, whose variances are then at most about 6% too small
 MOST_PRODUCTS = 2e9  # about a second's work
@@ -28,32 +31,72 @@ MOST_PRODUCTS = 2e9  # about a second's work
 class Errors(NamedTuple):
     covariance: Array
     description: str
-    df: float | None = None  # where one number serves every contrast
+    df: float = math.inf  # where one number serves every contrast
     by_contrast: "Sandwich | Components | None" = None
 
 
-def errors_of(fit: Any, terms: Coefficients, weights: Array) -> Errors:
+def errors_of(fit: Fit, weights: Array, df: float | None) -> Errors:
     """How to judge the combinations of a fit's terms that are the rows of `weights`."""
-    if "MixedLM" in kinds_of(fit):
-        mixed = Components(fit)
-        moved = "" if fit.reml else "its variances moved one scoring step towards REML, and "
+    own = (
+        "its own covariance" if fit.cov_type == "nonrobust" else f"its '{fit.cov_type}' covariance"
+    )
+    if df is not None:
+        return Errors(fit.covariance, f"{own} and the degrees of freedom given", checked_df(df))
+    if "MixedLM" in fit.kinds:
+        mixed = Components(fit.result)
+        moved = "" if fit.result.reml else "its variances moved one scoring step towards REML, and "
         rule = "Satterthwaite's degrees of freedom (Kenward and Roger's in joint tests)"
         return Errors(mixed.covariance, moved + rule, by_contrast=mixed)
-    if not terms.clusterings:
-        tails = "large-sample normal tails" if terms.df is None else "t and F tails"
-        times = "" if terms.inflation == 1 else f" times {terms.inflation:.3g}"
-        description = f"{terms.covariance_name}{times} and {tails}"
-        return Errors(terms.covariance * terms.inflation, description, terms.df)
-    if len(terms.clusterings) > 1 or (rows := _as_least_squares(fit, terms)) is None:
-        df = min(_uncorrected_df(fit.model.exog, each, weights) for each in terms.clusterings)
+    if not (clusterings := clusterings_of(fit)):
+        df, inflation = _residual_df(fit)
+        tails = "large-sample normal tails" if math.isinf(df) else "t and F tails"
+        times = "" if inflation == 1 else f" times {inflation:.3g}"
+        return Errors(fit.covariance * inflation, f"{own}{times} and {tails}", df)
+    if len(clusterings) > 1 or (rows := _as_least_squares(fit, clusterings[0])) is None:
+        df = min(_uncorrected_df(fit.model.exog, each, weights) for each in clusterings)
         description = f"its own sandwich covariance and t and F tails on {df} degrees of freedom"
-        return Errors(terms.covariance, description, df)
+        return Errors(fit.covariance, description, df)
     # Unequal variances are the reason to ask for any HC, and HC3 is the safest under them.
-    by_row = terms.cov_type.upper().startswith("HC")
-    sandwich = Sandwich(*rows, terms.free, power=1 if by_row else 0.5)
+    by_row = fit.cov_type.upper().startswith("HC")
+    sandwich = Sandwich(*rows, fit.free, power=1 if by_row else 0.5)
     name = "HC3 covariance" if by_row else f"CR2 covariance of {sandwich.count:,} clusters"
     rule = "Bell and McCaffrey's degrees of freedom (Hotelling's approximate law in joint tests)"
     return Errors(sandwich.covariance, f"the {name} and {rule}", by_contrast=sandwich)
+
+
+def clusterings_of(fit: Fit) -> list[Positions]:
+    """If the covariance is a sandwich, each row's cluster, from 0. Under HC each has its own."""
+    labels = None
+    if fit.kinds & {"GEE", "PHReg"}:
+        labels = fit.model.groups
+    elif fit.cov_type.upper().startswith("HC"):
+        labels = np.arange(len(fit.model.exog))
+    elif fit.cov_type.lower() == "cluster":
+        labels = fit.described.cov_kwds["groups"]
+    return [pd.factorize(column)[0] for _, column in pd.DataFrame(labels).items()]
+
+
+def _residual_df(fit: Fit) -> tuple[float, float]:
+    """The residuals' degrees of freedom, which are infinite if no variance was estimated, and the
+    factor by which the covariance is too small for want of them."""
+    result = fit.described
+    if fit.cov_type.upper() == "HAC":  # it sees about as much as blocks of that length would
+        return float(min(result.nobs / (result.cov_kwds["maxlags"] + 1), result.df_resid)), 1
+    is_estimated = (
+        fit.kinds & {"RegressionModel", "RLM"}
+        or ("GLM" in fit.kinds and not fit.knows_scale)
+        or fit.has_dispersion
+        or hasattr(result, "df_resid_inference")  # a panel's covariance
+    )
+    if not result.use_t and (not is_estimated or fit.cov_type.startswith("fixed")):
+        return math.inf, 1
+    df = float(getattr(result, "df_resid_inference", result.df_resid))
+    if fit.cov_type == "nonrobust" and fit.has_dispersion:
+        return df, len(fit.counts) / df  # maximum likelihood divides by the number of rows
+    if fit.cov_type == "nonrobust" and not fit.counts.all():
+        df = fit.counts.sum() - fit.free.shape[1]
+        return df, fit.result.df_resid / df  # statsmodels counts rows of weight zero
+    return df, 1
 
 
 @dataclass(eq=False, kw_only=True)
@@ -180,11 +223,11 @@ def _total_variance(blocks: Array) -> float:
     return float((blocks**2).sum() + (np.trace(blocks, axis1=1, axis2=2) ** 2).sum())
 
 
-def _as_least_squares(fit: Any, terms: Coefficients) -> tuple[Array, Array, Positions] | None:
+def _as_least_squares(fit: Fit, clusters: Positions) -> tuple[Array, Array, Positions] | None:
     """The design, residuals and clusters of the fit's last step, if that was least squares."""
-    model, kinds, (clusters,) = fit.model, kinds_of(fit), terms.clusterings
+    model, kinds = fit.model, fit.kinds
     if "RegressionModel" in kinds:
-        return model.wexog, np.asarray(fit.wresid), clusters
+        return model.wexog, np.asarray(fit.result.wresid), clusters
     if "GEE" in kinds:
         is_plain = type(model).__name__ == "GEE" and model.weights is None and not model.constraint
         return _whitened_groups(model) if is_plain else None
@@ -196,8 +239,8 @@ def _as_least_squares(fit: Any, terms: Coefficients) -> tuple[Array, Array, Posi
             "Repeat each row that many times, and refit without them."
         )
     scale, expected = ({"scale": 1.0}, {"observed": False}) if "GLM" in kinds else ({}, {})
-    roots = np.sqrt(np.abs(model.hessian_factor(terms.values, **scale, **expected)))
-    residuals = model.score_factor(terms.values, **scale) / np.where(roots > 0, roots, 1)
+    roots = np.sqrt(np.abs(model.hessian_factor(fit.values, **scale, **expected)))
+    residuals = model.score_factor(fit.values, **scale) / np.where(roots > 0, roots, 1)
     return model.exog * roots[:, None], residuals, clusters
 
 
@@ -218,6 +261,7 @@ def _whitened_groups(model: Any) -> tuple[Array, Array, Positions]:
 def _uncorrected_df(design: Array, clusters: Positions, weights: Array) -> int:
     """The fewest degrees of freedom that least squares would give these comparisons, if enough."""
     width = design.shape[1]
+    # With an equation for each outcome, every column of the design is judged.
     rows = weights[:, :width] if weights.shape[1] < 2 * width else np.eye(width)
     rows = np.pad(rows[rows.any(axis=1)], [(0, 0), (0, 1)])
     design = np.column_stack([design, np.ones(len(design))])  # a Cox model's baseline is one too
@@ -259,7 +303,7 @@ class Components:
 
     def f_test(self, contrasts: Array) -> FTest:
         """Kenward and Roger's rule, which is exact where a balanced design has an exact test."""
-        q = len(contrasts)
+        q, contrasts = len(contrasts), contrasts[:, : len(self._fitted)]  # the fixed effects
         contrasts = _inverse_root(contrasts @ self._fitted @ contrasts.T) @ contrasts
         slopes = contrasts @ self._slopes @ contrasts.T
         a1 = np.einsum("kii,kl,ljj->", slopes, self._doubt, slopes)

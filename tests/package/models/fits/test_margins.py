@@ -213,3 +213,11 @@ def test_a_constant_that_formulaic_has_forgotten_is_refused(engine):
     k = 2  # noqa: F841
     with pytest.raises(ValueError, match=r"x \* k .* in a column"):
         means(smf.ols("breaks ~ wool + I(speed * k)", LOOMS).fit(), "wool")
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_the_units_of_a_covariate_do_not_matter(scale):
+    """A covariate as large as a Unix time must not make the means look equal by construction."""
+    fit = ols("wool + speed", LOOMS.assign(speed=scale * LOOMS.speed))
+    expected = ols("wool + speed").pvalues["wool[T.B]"]
+    assert ct.p_value(means(fit, "wool"), "A = B") == close(expected, 1e-6)

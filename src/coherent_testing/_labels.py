@@ -96,9 +96,7 @@ def labelled(
     space, labels = family[0].space, list(keys)
     is_guess = isinstance(space, GuessedSpace)  # and can be guessed again, with any rows added
     if not is_guess:
-        labels = [
-            _label(k, h) if isinstance(k, str) else h for h, k in zip(family, keys, strict=True)
-        ]
+        labels = list(map(_label, keys, family))
     try:
         import pandas as pd
     except ImportError:
@@ -106,24 +104,19 @@ def labelled(
     index = pd.Index(labels, dtype=object, name=INDEX)
     table = pd.DataFrame(values, index) if name is None else pd.Series(values, index, name=name)
     if not is_guess:
-        meanings = dict(zip(map(str, labels), family, strict=True))
-        table.attrs["space"] = _origin(space, meanings)
+        has_odd_names = (needs_vocabulary(h.text, space.vocabulary) for h in family)
+        is_needed = not space.is_free or any(has_odd_names)
+        origin = table.attrs["space"] = Origin(NEEDED if is_needed else "not needed")
+        origin.space, origin.meanings = space, dict(zip(map(str, labels), family, strict=True))
     return table
 
 
-def _label(text: str, hypothesis: Hypothesis) -> Label:
-    key = Label(text)
-    key.hypothesis = hypothesis
-    return key
-
-
-def _origin(space: Space, meanings: dict[str, Hypothesis]) -> Origin:
-    is_needed = not space.is_free or any(
-        needs_vocabulary(h.text, space.vocabulary) for h in meanings.values()
-    )
-    origin = Origin(NEEDED if is_needed else "not needed")
-    origin.space, origin.meanings = space, meanings
-    return origin
+def _label(key: Any, hypothesis: Hypothesis) -> Label | Hypothesis:
+    if not isinstance(key, str):
+        return hypothesis
+    text = Label(key)
+    text.hypothesis = hypothesis
+    return text
 
 
 # The usual comparisons. A *stratum* maps the levels that are compared to their parameters.
@@ -139,10 +132,7 @@ def against_control(strata: list[dict[str, str]], control: Any, alternative: str
     if alternative not in NULL_RELATIONS:
         raise ValueError(f"alternative must be one of {list(NULL_RELATIONS)}, not {alternative!r}.")
     levels = tuple(dict.fromkeys(level for each in strata for level in each))
-    try:
-        base = levels[vocabulary(levels).position(label(control))]
-    except LookupError as unknown:
-        raise ValueError(f"control: {unknown}") from None
+    base = levels[vocabulary(levels).position(label(control), "control")]
     return [
         f"{quote(each[level])} {NULL_RELATIONS[alternative]} {quote(each[base])}"
         for each in strata

@@ -178,10 +178,7 @@ class Hypothesis(Region):
         if not hasattr(point, "items"):
             raise TypeError(f"point must map each parameter to a value, not be {point!r}.")
         space = self.space
-        try:
-            values = {space.vocabulary.position(str(k)): exact(v, k) for k, v in point.items()}
-        except LookupError as unknown:
-            raise ValueError(f"point: {unknown}") from None
+        values = {space.vocabulary.position(str(k), "point"): exact(v, k) for k, v in point.items()}
         if missing := [name for i, name in enumerate(space.names) if i not in values]:
             raise ValueError(f"point has no value for {', '.join(map(quote, missing))}.")
         located = as_point(values[i] for i in range(space.size))

@@ -53,7 +53,6 @@ class Flat:
     def cut(self, rows: Iterable[Row]) -> "Flat | None":
         """The part of the flat where these rows are zero too, or None if there is none."""
         equations = dict(self.equations)
-        mentioned = set(range(self.size) if equations else ())  # perhaps, by some equation
         for row in rows:
             used = support(row)
             if solved := equations.keys() & used:
@@ -67,9 +66,8 @@ class Flat:
             pivot = used[-2] if row[-1] else used[-1]
             if row[pivot] != 1:
                 row = lowest_terms(row if row[pivot] > 0 else opposite(row))
-            for p in [p for p, e in equations.items() if e[pivot]] if pivot in mentioned else ():
+            for p in [p for p, e in equations.items() if e[pivot]]:
                 equations[p] = _eliminate(equations[p], pivot, row)
-            mentioned.update(used)
             equations[pivot] = row
         return Flat(self.size, tuple(sorted(equations.items())))
 

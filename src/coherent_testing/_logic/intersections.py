@@ -11,8 +11,8 @@ import numpy as np
 
 from .._numerics import Mask, Positions
 from .._printing import progress
-from .flats import Flat, directions
-from .formulas import Constraint, Row, all_of, conjuncts, holds, negation, rows_in, unit_rows
+from .flats import Flat, rank_of
+from .formulas import Constraint, all_of, conjuncts, holds, negation, rows_in, unit_rows
 from .order import TooMany, components, implications, restated, separate
 from .regions import Region
 from .solver import solution
@@ -59,21 +59,6 @@ def _is_equations(hypothesis: Region) -> bool:
     return constraints is not None and all(c.relation == "=" for c in constraints)
 
 
-def _independent_members(family: Sequence[Region], enough: int) -> int:
-    """How many members, up to `enough`, are about directions that those before leave open."""
-    size, count = family[0].space.size, 0
-    spanned: list[Row] = []
-    for hypothesis in family:
-        own = directions(rows_in(hypothesis.formula), size).rows
-        joined = directions(spanned + own, size).rows
-        is_new = len(joined) == len(spanned) + len(own)
-        if is_new and not hypothesis.is_empty and not hypothesis.is_whole:
-            spanned, count = joined, count + 1
-        if count == enough:
-            break
-    return count
-
-
 def _cells(family: Sequence[Region], limit: int) -> list[int]:
     """Cut the space by each member in turn. Bit c of a member's number is its truth in cell c.
 
@@ -114,9 +99,9 @@ def listed(
     """
     space = family[0].space
     are_flats = space.is_convex and all(map(_is_equations, family))
-    enough = (MAX_CLOSURE if are_flats else most_cells).bit_length()
-    is_many = space.is_free and len(family) >= enough
-    if is_many and _independent_members(family, enough) == enough:
+    # Comparisons in k independent directions cut the space into 2 ** k cells.
+    independent = rank_of([rows_in(h.formula)[0] for h in family if h.is_comparison])
+    if 2**independent > (MAX_CLOSURE if are_flats else most_cells):
         raise TooMany(TOO_LARGE)
     if are_flats:  # they are compared without the solver, which is far faster
         return _close(list(map(_flat, family)), _meet_flats)

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping
 from decimal import Context
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, filterfalse, groupby
 from typing import Any
 
 MAX_DIGITS = 100  # also the largest power of ten
 KEYWORDS = {"and", "or", "not", "abs"}
 
-SPACE = r"[\s\u200b\u2060\ufeff]"
+SPACES = re.compile(r"[\s\u200b\u2060\ufeff]+")  # the last three are invisible
 NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
 # A word, or a regression term such as C(year)[T.2008]:dose
 TERM = r"[^\W\d]\w*(?:\.\w+)*(?:(?:\([^()]{0,200}\))?\[[^\[\]]{0,200}\])?"
@@ -31,10 +31,14 @@ GREEK = {PLAIN_LETTERS[code] for code in _GREEK}
 SUBSCRIPT = re.compile(rf"(^(?:{'|'.join(GREEK)})|[^\W\d_](?=_\d))_")
 
 
+def _tidy(name: str) -> str:
+    return SPACES.sub(" ", unicodedata.normalize("NFC", name)).strip()
+
+
 @lru_cache(maxsize=50_000)
 def plain(name: str) -> str:
     """The spelling under which μ₁ and mu1 are the same name."""
-    return " ".join(unicodedata.normalize("NFC", name).split()).translate(PLAIN_LETTERS)
+    return _tidy(name).translate(PLAIN_LETTERS)
 
 
 def loose(name: str) -> str:
@@ -51,7 +55,7 @@ def quote(name: str) -> str:
 def read_number(text: str) -> Fraction | int:
     if text.isdigit() and len(text) <= MAX_DIGITS:
         return int(text)
-    digits = re.sub(rf"{SPACE}|%", "", text).replace("−", "-")
+    digits = text.strip().rstrip(" \n%").replace("−", "-")
     exponent = digits.lower().partition("e")[2]
     if len(digits) > MAX_DIGITS or abs(int(exponent or 0)) > MAX_DIGITS:
         raise OverflowError
@@ -82,14 +86,8 @@ def logarithm(number: int) -> Fraction:
 
 Groups = Mapping[str, Iterable[str] | Mapping[str, str]]
 
-ATOM = re.compile(rf"{SPACE}+|\w+|.", re.DOTALL)
 ORDINARY = re.compile(rf"{WORD}|[-+]?{NUMBER}%?|\W+")
-GOES_ON = re.compile(r"[:\[]|(?<=\w)\.\w")
-END = ""
-
-
-def _atom(match: re.Match[str]) -> str:
-    return " " if re.match(SPACE, match[0]) else match[0]
+GOES_ON = re.compile(r"[:\[]|(?<=\w)\.?\w")
 
 
 class Vocabulary:
@@ -107,27 +105,20 @@ class Vocabulary:
             raise ValueError(f"names: {repeated!r} appears more than once.")
         if not isinstance(groups, Mapping | None):
             raise TypeError(f"groups must be a dict from names to parameters, not {groups!r}.")
-        self.groups = {
-            str(group).strip(): self._read_group(group, members)
-            for group, members in (groups or {}).items()
-            if plain(str(group)) not in self.positions
-        }
-        self._cells = {
-            plain(group): {cell: self.position(name) for cell, name in cells.items()}
-            for group, cells in self.groups.items()
-        }
+        self.groups: dict[str, dict[str, str]] = {}
+        self._cells: dict[str, dict[str, int]] = {}
+        for group, members in (groups or {}).items():
+            if (key := plain(str(group))) not in self.positions:
+                cells = self._cells[key] = self._read_group(group, members)
+                self.groups[str(group).strip()] = {cell: names[i] for cell, i in cells.items()}
 
-    def _read_group(self, group: str, members: Any) -> dict[str, str]:
+    def _read_group(self, group: str, members: Any) -> dict[str, int]:
         if isinstance(members, str) or not isinstance(members, Iterable):
             raise TypeError(f"groups: {group!r} must be a list or dict of parameters.")
         pairs = members.items() if isinstance(members, Mapping) else [(m, m) for m in members]
-        try:
-            cells = {str(cell): self.names[self.position(str(name))] for cell, name in pairs}
-        except LookupError as unknown:
-            raise ValueError(f"groups: {unknown}") from None
-        if not cells:
+        if not pairs:
             raise ValueError(f"groups: {group!r} is empty.")
-        return cells
+        return {str(cell): self.position(str(name), "groups") for cell, name in pairs}
 
     def __contains__(self, name: str) -> bool:
         return plain(name) in self.positions or plain(name) in self._cells
@@ -136,43 +127,40 @@ class Vocabulary:
         """Where each cell of a group stands in the space, or None if the name is no group's."""
         return self._cells.get(plain(name))
 
-    def position(self, name: str) -> int:
-        """Where a name stands in the space. The error for an unknown one suggests the nearest."""
+    def position(self, name: str, argument: str = "") -> int:
+        """Where a name stands in the space. The error for an unknown one suggests the nearest.
+
+        That is a LookupError, or a ValueError about the argument that gave the name, if one did.
+        """
         if (position := self.positions.get(plain(name))) is not None:
             return position
         if (position := self._loose_positions.get(loose(name))) is not None:
             return position
-        known = [*self.names, *getattr(self, "groups", ())]
+        known = [*self.names, *self.groups]
         by_lower_case = {plain(other).lower(): other for other in known}
         nearest = difflib.get_close_matches(plain(name).lower(), by_lower_case, 1, cutoff=0.4)
         suggestion = f" Did you mean {quote(by_lower_case[nearest[0]])}?" if nearest else ""
         listed = ", ".join(map(quote, self.names[:12])) + ", ..." * (len(self.names) > 12)
-        raise LookupError(f"{name!r} is not a parameter.{suggestion} The parameters are {listed}.")
+        cause = f"{name!r} is not a parameter.{suggestion} The parameters are {listed}."
+        raise ValueError(f"{argument}: {cause}") if argument else LookupError(cause)
 
     @cached_property
     def _loose_positions(self) -> dict[str, int]:
         return {loose(name): i for i, name in enumerate(self.names)}
 
     @cached_property
-    def _odd_names(self) -> dict[str, Any]:
-        """The names that are not single words, as a tree of their words and signs."""
-        tree: dict[str, Any] = {}
-        for name in [*self.names, *self.groups]:
-            if not ORDINARY.fullmatch(name):
-                branch = tree
-                for match in ATOM.finditer(unicodedata.normalize("NFC", name)):
-                    branch = branch.setdefault(_atom(match), {})
-                branch[END] = {}
-        return tree
+    def _odd_names(self) -> dict[int, set[str]]:
+        """The names that are not single words, by their length, the longest first."""
+        odd = filterfalse(ORDINARY.fullmatch, map(_tidy, [*self.names, *self.groups]))
+        return {n: set(some) for n, some in groupby(sorted(odd, key=len, reverse=True), len)}
 
     def odd_name(self, text: str, start: int) -> str | None:
         """The longest name, such as `high dose` or `day-1`, that starts here in the text."""
-        branch, end, found = self._odd_names, start, None
-        while branch and (match := ATOM.match(text, end)):
-            branch, end = branch.get(_atom(match), {}), match.end()
-            if END in branch and not GOES_ON.match(text, end):
-                found = text[start:end]
-        return found
+        for length, names in self._odd_names.items():
+            name = text[start : start + length].replace("\n", " ")
+            if name in names and not GOES_ON.match(text, start + length):
+                return name
+        return None
 
     def reads_as_arithmetic(self, name: str) -> bool:
         """Whether a name such as `a+b` could be a sum of other names."""

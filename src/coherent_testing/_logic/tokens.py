@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..errors import Unreadable
-from .names import GREEK, KEYWORDS, NUMBER, SPACE, WORD, Vocabulary, plain
+from .names import GREEK, KEYWORDS, NUMBER, SPACES, WORD, Vocabulary, plain
 
 MEANINGS = {
     " <= ": "le leq leqslant leqq",
@@ -33,11 +33,7 @@ ESCAPES = dict(zip("\a\b\f\n\r\t\v", "abfnrtv", strict=True))
 KNOWN = {*COMMANDS, *FONTS.split("|"), "frac", "tfrac", "begin"}
 
 SIGNS_OF_LATEX = re.compile(r"\\|\$.*\$|_\{", re.DOTALL)
-COMMAND = re.compile(r"\\([A-Za-z]+)")
 DELIMITER = re.compile(r"\$|\\[()\[\]]|\\(?:begin|end)\{\w+\*?\}")
-LATEX_LABEL = re.compile(r"^\s*H(?![A-Za-z])[^:=<>\n]{0,30}:", re.MULTILINE)
-WRAPPED = re.compile(rf"\\(?:{FONTS})\s*\{{([^{{}}]*)\}}|\{{\\rm\s+([^{{}}]*)\}}")
-SUBSCRIPT = re.compile(r"(?<=\w)\s*_\s*\{([\w\s,.-]*)\}")
 FRACTION = re.compile(r"\\[dt]?frac\s*(?:\{([^{}]*)\}|(\d))\s*(?:\{([^{}]*)\}|(\d))")
 
 
@@ -57,21 +53,28 @@ def _meaning(command: re.Match[str]) -> str:
     return " " * (follows_letter and meaning in GREEK) + meaning
 
 
+REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {  # in this order
+    r"\s*\\\\(?:\[\w+\])?\s*": "\n",  # the end of a line
+    r"&(?=\s*(?:[=<>]|\\[lgn]e))|(?<=[=<>:])\s*&|(?m:^)\s*&": "",  # marks that align lines
+    r"(?<=[^\s(])~|(?<=: )~": " ",  # a tilde, unless it opens a statement and so means "not"
+    rf"{DELIMITER.pattern}|\\[ ,;:]": " ",  # $, \begin{...} and thin spaces
+    r"\\([%_{}])|\{(,)\}|\\!": r"\1\2",  # escaped signs
+    rf"\\(?:{FONTS})\s*\{{([^{{}}]*)\}}|\{{\\rm\s+([^{{}}]*)\}}": r"\1\2",  # \text{age}
+    r"\\not\s*=": "!=",
+    r"\\([A-Za-z]+)": _meaning,
+    r"(?<=\w)\s*_\s*\{([\w\s,.-]*)\}": lambda sub: "_" + re.sub(r"\W+", "_", sub[1].strip()),
+    r"(?m)^\s*H(?![A-Za-z])[^:=<>\n]{0,30}:": "H: ",  # a label such as H_0^{(1)}:
+}
+
+
 def _rewritten(text: str) -> str:
-    text = re.sub(r"\s*\\\\(?:\[\w+\])?\s*", "\n", text)
-    text = re.sub(r"&(?=\s*(?:[=<>]|\\[lgn]e))|(?<=[=<>:])\s*&|(?m:^)\s*&", "", text)
-    # A tilde is a space in LaTeX, but means "not" where it opens a statement in plain text.
-    text = re.sub(r"~" if DELIMITER.search(text) else r"(?<=[^\s(])~|(?<=: )~", " ", text)
-    text = re.sub(r"\\[ ,;:]", " ", DELIMITER.sub(" ", text))
-    text = re.sub(r"\\([%_{}])", r"\1", text.replace(r"\!", "")).replace("{,}", ",")
-    text = WRAPPED.sub(lambda match: match[1] or match[2] or "", text)
-    text = re.sub(r"\\not\s*=", "!=", text)
-    text = COMMAND.sub(_meaning, text)
-    text = SUBSCRIPT.sub(lambda match: "_" + re.sub(r"\W+", "_", match[1].strip()), text)
-    count = 1
-    while count:
-        text, count = FRACTION.subn(r"((\1\2)/(\3\4))", text)
-    return LATEX_LABEL.sub("H: ", text).replace("{", "(").replace("}", ")")
+    if DELIMITER.search(text):  # in a formula, every tilde is a space
+        text = text.replace("~", " ")
+    for pattern, replacement in REWRITES.items():
+        text = re.sub(pattern, replacement, text)
+    while FRACTION.search(text):
+        text = FRACTION.sub(r"((\1\2)/(\3\4))", text)
+    return text.replace("{", "(").replace("}", ")")
 
 
 def without_latex(text: str) -> str:
@@ -107,19 +110,16 @@ OPERAND_ENDS = {"name", "number", ")", "|"}
 
 _SYMBOL = "|".join(map(re.escape, sorted(SYMBOLS, key=len, reverse=True)))
 TOKEN = re.compile(
-    rf"({SPACE}*)(?:`(?P<quoted>(?:[^`]|``)+)`|(?P<number>{NUMBER}(?:{SPACE}?%)?)|(?P<word>{WORD})"
-    rf"|(?P<symbol>{_SYMBOL})|(?P<end>\Z)|(?P<stray>.))",
-    re.DOTALL,
+    rf"(\s?)(?:`(?P<quoted>(?:[^`]|``)+)`|(?P<number>{NUMBER}(?:\s?%)?)|(?P<word>{WORD})"
+    rf"|(?P<symbol>{_SYMBOL})|(?P<end>\Z)|(?P<stray>.))"
 )
 LINE_BREAK = re.compile(r"[\n\r\v\f\x85\u2028\u2029]")
 # "H1:" or "No effect: ". Without the H or the space, x1:x2 is an interaction.
 LABEL = re.compile(
-    r"(?:[Hh]_?[0-9₀-₉]+[a-z]?|H_?[aA]|H_\w) *[:：]"
-    rf"|(?!(?i:not|and|or)\b)\w[\w .'()-]{{0,80}}(?::{SPACE}|：)"
+    r"(?:[Hh]_?[0-9₀-₉]+[a-z]?|H_?[aA]|H_\w) ?[:：]"
+    r"|(?!(?i:not|and|or)\b)\w[\w .'()-]{0,80}(?::\s|：)"
 )
-COMPARED = re.compile(
-    rf"{SPACE}*(?:{'|'.join(re.escape(s) for s, sign in SYMBOLS.items() if sign in COMPARISONS)})"
-)
+COMPARED = re.compile("|".join(rf"\s?{s}" for s, sign in SYMBOLS.items() if sign in COMPARISONS))
 # These words are functions only before a bracket, so they remain free as names.
 FUNCTION = re.compile(r"(?i:all|any|log) *\((?![^()]*\)\[)")
 
@@ -128,7 +128,7 @@ class Token(NamedTuple):
     kind: str  # "name", "number", "end", or the symbol itself
     text: str
     position: int
-    gap: str = ""  # the white space before it
+    gap: str = ""  # the white space before it, as " " or "\n"
 
 
 def fault(text: str, position: int, cause: str) -> Unreadable:
@@ -146,31 +146,28 @@ def tokens(given: str, vocabulary: Vocabulary) -> list[Token]:
         raise fault(given, 0, f"it is longer than the limit of {MAX_LENGTH:,} characters.")
     text = unicodedata.normalize("NFC", given)
     rewritten = without_latex(text)
-    if rewritten != text and not any(
-        n in text and re.search(r"[$\\{]", n) for n in vocabulary.names
-    ):
+    like_latex = (name for name in vocabulary.names if name in text and re.search(r"[$\\{]", name))
+    if rewritten != text and not any(like_latex):
         text = rewritten
+    text = SPACES.sub(lambda gap: "\n" if LINE_BREAK.search(gap[0]) else " ", text)
     found = list(_scan(text, given, vocabulary))
     if len(found) > 2 and found[-2].kind == ";":
         del found[-2]
-    return list(_with_breaks(found)) if LINE_BREAK.search(text) else found
+    return list(_with_breaks(found)) if "\n" in text else found
 
 
 def _scan(text: str, given: str, vocabulary: Vocabulary) -> Iterator[Token]:
-    end, kind, has_colon, skipped = 0, "", ":" in text or "：" in text, ""
+    end, kind, skipped = 0, "", ""
     while kind != "end":
         match = TOKEN.match(text, end)
         assert match is not None  # anything else is a stray
-        may_start_label = has_colon and (
-            kind in JOINERS or kind in ("", "(") or LINE_BREAK.search(match[1])
-        )
-        previous = kind
-        kind, gap, start, end = str(match.lastgroup), skipped + match[1], match.end(1), match.end()
-        word, skipped = match[kind], ""
+        previous, kind, start, end = kind, str(match.lastgroup), match.end(1), match.end()
+        word, gap, skipped = match[kind], skipped + match[1], ""
         odd = kind != "quoted" and vocabulary.odd_name(text, start)
         if odd and len(odd) >= len(word):  # or else the name `St.` would cut the word St.yes
             kind, word, end = "odd", odd, start + len(odd)
-        label = may_start_label and LABEL.match(text, start)
+        is_first = previous in ("", "(", *JOINERS) or match[1] == "\n"
+        label = is_first and LABEL.match(text, start)
         if label and not (":" in word and word in vocabulary):
             kind, end, skipped = "label", label.end(), gap
             continue
@@ -221,7 +218,7 @@ def _objection(kind: str, word: str, after: str, vocabulary: Vocabulary) -> str 
 def _with_breaks(found: list[Token]) -> Iterator[Token]:
     """A line break separates statements, unless it falls in the middle of one."""
     for i, token in enumerate(found):
-        if i and LINE_BREAK.search(token.gap) and found[i - 1].kind in OPERAND_ENDS:
+        if i and "\n" in token.gap and found[i - 1].kind in OPERAND_ENDS:
             # A sign may start a new statement, or carry on a long sum.
             signed = token.kind in ("+", "-") and _compares(found, i - 1, -1)
             if token.kind in OPERAND_STARTS or signed and _compares(found, i, 1):
@@ -232,7 +229,7 @@ def _with_breaks(found: list[Token]) -> Iterator[Token]:
 def _compares(found: list[Token], start: int, step: int) -> bool:
     """Whether a comparison comes before a joiner, looking back, or within the line, looking on."""
     for i in range(start, len(found) if step > 0 else -1, step):
-        if found[i].kind in JOINERS or i > start and LINE_BREAK.search(found[i].gap):
+        if found[i].kind in JOINERS or i > start and "\n" in found[i].gap:
             break
         if found[i].kind in COMPARISONS:
             return True

@@ -132,7 +132,7 @@ def against_control(strata: list[dict[str, str]], control: Any, alternative: str
     if alternative not in NULL_RELATIONS:
         raise ValueError(f"alternative must be one of {list(NULL_RELATIONS)}, not {alternative!r}.")
     levels = tuple(dict.fromkeys(level for each in strata for level in each))
-    base = levels[vocabulary(levels).position(label(control), "control")]
+    base = levels[vocabulary(levels).position(label(control), "control: ")]
     return [
         f"{quote(each[level])} {NULL_RELATIONS[alternative]} {quote(each[base])}"
         for each in strata

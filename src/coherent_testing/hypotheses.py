@@ -177,8 +177,8 @@ class Hypothesis(Region):
     def __contains__(self, point: Mapping[str, Any]) -> bool:
         if not hasattr(point, "items"):
             raise TypeError(f"point must map each parameter to a value, not be {point!r}.")
-        space = self.space
-        values = {space.vocabulary.position(str(k), "point"): exact(v, k) for k, v in point.items()}
+        space, position = self.space, self.space.vocabulary.position
+        values = {position(str(name), "point: "): exact(v, name) for name, v in point.items()}
         if missing := [name for i, name in enumerate(space.names) if i not in values]:
             raise ValueError(f"point has no value for {', '.join(map(quote, missing))}.")
         located = as_point(values[i] for i in range(space.size))

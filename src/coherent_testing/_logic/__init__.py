@@ -2,7 +2,7 @@
 
 | Step | Modules |
 |---|---|
-| Text to a formula | `names`, `tokens`, `parser` |
+| Text to a formula | `names`, `tokens`, `parser`; and `guessing`, if no space is given |
 | A formula, and exact answers about it | `formulas`, `solver` |
 | Its geometry | `flats`, `convex`, `regions` |
 | Several hypotheses together | `order`, `intersections` |

@@ -130,7 +130,7 @@ def _ends(walls: Iterable[Row], axis: int) -> tuple[End, End]:
 
 def _middle(low: End, high: End) -> End:
     if low == -math.inf:
-        return min(high - 1, 0)
+        return 0 if high == math.inf else high - 1
     return low + 1 if high == math.inf else (low + high) / 2
 
 
@@ -195,7 +195,6 @@ def nearest(piece: Piece, value: float, parameter: int = 0) -> float:
 
 
 MAX_PIECES = 128  # when unions are intersected or pieces merged; a plain union has no limit
-PRUNE_ABOVE = 16
 TOO_MANY_PIECES = f"The hypothesis has more than {MAX_PIECES} convex pieces, the limit."
 
 
@@ -221,9 +220,8 @@ def _conjunctions(whole: Piece, formula: Formula) -> list[Conjunction]:
     found = [tuple(part for part in formula.parts if isinstance(part, Constraint))]
     for union in unions:
         earlier, options, found = found, _conjunctions(whole, union), []
-        prune = len(earlier) * len(options) > PRUNE_ABOVE
         for both in (first + second for first in earlier for second in options):
-            if not prune or satisfiable(AllOf(whole.background + both), whole.flat.size):
+            if len(earlier) == 1 or satisfiable(AllOf(whole.background + both), whole.flat.size):
                 found.append(both)
             if len(earlier) > 1 and len(found) > MAX_PIECES:
                 raise ValueError(TOO_MANY_PIECES)

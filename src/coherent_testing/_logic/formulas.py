@@ -206,8 +206,8 @@ def satisfied(formula: Formula, signs_of: Callable[[Row], Signs], count: int) ->
     return reduce(np.logical_or, parts, np.zeros(count, dtype=bool))
 
 
-def columns_of(points: Any, names: tuple[str, ...], needed: list[int]) -> tuple[Columns, int]:
-    """The needed parameters of a table, a mapping or an array, and the number of points."""
+def inside(formula: Formula, names: tuple[str, ...], points: Any) -> Mask:
+    """Where a formula holds among the points of a table, a mapping or an array."""
     if not hasattr(points, "keys") and not hasattr(points, "columns"):
         table = np.asarray(points)
         table = table[:, None] if table.ndim == 1 and len(names) == 1 else table
@@ -217,19 +217,15 @@ def columns_of(points: Any, names: tuple[str, ...], needed: list[int]) -> tuple[
                 f"parameters, but has shape {table.shape}."
             )
         points = dict(zip(names, table.T, strict=True))
+    needed = parameters_in(*rows_in(formula)) or [0]
     given = {str(key): key for key in getattr(points, "columns", points)}
-    if missing := [names[i] for i in needed or [0] if names[i] not in given]:
+    if missing := [names[i] for i in needed if names[i] not in given]:
         raise ValueError(f"points has no values for '{missing[0]}'.")
-    columns = {i: np.atleast_1d(points[given[names[i]]]) for i in needed or [0]}
+    columns = {i: np.atleast_1d(points[given[names[i]]]) for i in needed}
     count = len(next(iter(columns.values())))
     for i, column in columns.items():
         if column.shape != (count,) or column.dtype.kind not in "biuf":
             raise ValueError(f"points: '{names[i]}' must be one column of {count:,} numbers.")
         if not np.isfinite(column).all():
             raise ValueError(f"points: '{names[i]}' has a missing or infinite value.")
-    return columns, count
-
-
-def inside(formula: Formula, names: tuple[str, ...], points: Any) -> Mask:
-    columns, count = columns_of(points, names, parameters_in(*rows_in(formula)))
     return np.array(satisfied(formula, lambda row: signs(row, columns), count))

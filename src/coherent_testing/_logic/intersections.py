@@ -59,6 +59,13 @@ def _is_equations(hypothesis: Region) -> bool:
     return constraints is not None and all(c.relation == "=" for c in constraints)
 
 
+def _fewest_cells(family: Sequence[Region]) -> int:
+    """Members that divide k independent quantities cut a free space into at least 2 ** k cells."""
+    single = [h for h in family if rank_of(rows_in(h.formula)) == 1]
+    dividing = [h for h in single if h.is_comparison or not (h.is_empty or h.is_whole)]
+    return 1 << rank_of([rows_in(h.formula)[0] for h in dividing])
+
+
 def _cells(family: Sequence[Region], limit: int) -> list[int]:
     """Cut the space by each member in turn. Bit c of a member's number is its truth in cell c.
 
@@ -99,9 +106,7 @@ def listed(
     """
     space = family[0].space
     are_flats = space.is_convex and all(map(_is_equations, family))
-    # Comparisons in k independent directions cut the space into 2 ** k cells.
-    independent = rank_of([rows_in(h.formula)[0] for h in family if h.is_comparison])
-    if 2**independent > (MAX_CLOSURE if are_flats else most_cells):
+    if space.is_free and _fewest_cells(family) > (MAX_CLOSURE if are_flats else most_cells):
         raise TooMany(TOO_LARGE)
     if are_flats:  # they are compared without the solver, which is far faster
         return _close(list(map(_flat, family)), _meet_flats)

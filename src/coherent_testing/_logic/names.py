@@ -118,7 +118,7 @@ class Vocabulary:
         pairs = members.items() if isinstance(members, Mapping) else [(m, m) for m in members]
         if not pairs:
             raise ValueError(f"groups: {group!r} is empty.")
-        return {str(cell): self.position(str(name), "groups") for cell, name in pairs}
+        return {str(cell): self.position(str(name), "groups: ") for cell, name in pairs}
 
     def __contains__(self, name: str) -> bool:
         return plain(name) in self.positions or plain(name) in self._cells
@@ -127,11 +127,8 @@ class Vocabulary:
         """Where each cell of a group stands in the space, or None if the name is no group's."""
         return self._cells.get(plain(name))
 
-    def position(self, name: str, argument: str = "") -> int:
-        """Where a name stands in the space. The error for an unknown one suggests the nearest.
-
-        That is a LookupError, or a ValueError about the argument that gave the name, if one did.
-        """
+    def position(self, name: str, prefix: str = "") -> int:
+        """Where a name stands in the space. An error has this prefix, and suggests the nearest."""
         if (position := self.positions.get(plain(name))) is not None:
             return position
         if (position := self._loose_positions.get(loose(name))) is not None:
@@ -141,8 +138,9 @@ class Vocabulary:
         nearest = difflib.get_close_matches(plain(name).lower(), by_lower_case, 1, cutoff=0.4)
         suggestion = f" Did you mean {quote(by_lower_case[nearest[0]])}?" if nearest else ""
         listed = ", ".join(map(quote, self.names[:12])) + ", ..." * (len(self.names) > 12)
-        cause = f"{name!r} is not a parameter.{suggestion} The parameters are {listed}."
-        raise ValueError(f"{argument}: {cause}") if argument else LookupError(cause)
+        raise ValueError(
+            f"{prefix}{name!r} is not a parameter.{suggestion} The parameters are {listed}."
+        )
 
     @cached_property
     def _loose_positions(self) -> dict[str, int]:

@@ -190,7 +190,7 @@ class _Parser:
         for name, position in ((t.text, t.position) for t in self.tokens if t.kind == "name"):
             try:
                 self.cells[name] = vocabulary.cells(name) or {"": vocabulary.position(name)}
-            except LookupError as unknown:
+            except ValueError as unknown:
                 raise fault(text, position, str(unknown)) from None
         self.parameters = sorted({p for cells in self.cells.values() for p in cells.values()})
         self.columns = {p: i for i, p in enumerate([*self.parameters, CONSTANT])}

@@ -1,7 +1,7 @@
 """Parameter spaces, and hypotheses as their subsets."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any
+from typing import Any, Self
 
 from ._inputs import is_many
 from ._logic.formulas import AllOf, all_of, any_of, as_point, holds, inside, negation
@@ -154,18 +154,18 @@ class Hypothesis(Region):
     def __hash__(self) -> int:
         return hash(self._outline)
 
-    def __and__(self, other: "HypothesisLike") -> "Hypothesis":
+    def __and__(self, other: "HypothesisLike") -> Self:
         second = self.space.hypothesis(other)
         text = f"({self.text}) and ({second.text})"
-        return Hypothesis(self.space, all_of([self.formula, second.formula]), text)
+        return self.like(all_of([self.formula, second.formula]), text)
 
-    def __or__(self, other: "HypothesisLike") -> "Hypothesis":
+    def __or__(self, other: "HypothesisLike") -> Self:
         second = self.space.hypothesis(other)
         text = f"({self.text}) or ({second.text})"
-        return Hypothesis(self.space, any_of([self.formula, second.formula]), text)
+        return self.like(any_of([self.formula, second.formula]), text)
 
-    def __invert__(self) -> "Hypothesis":
-        return Hypothesis(self.space, negation(self.formula), f"not ({self.text})")
+    def __invert__(self) -> Self:
+        return self.like(negation(self.formula), f"not ({self.text})")
 
     def __bool__(self) -> bool:
         # Otherwise `first or second` would quietly be `first`.

@@ -344,15 +344,6 @@ class Subset(Hypothesis):
     def _outline(self) -> frozenset[object]:
         return frozenset([self.mask.tobytes()])
 
-    def __and__(self, other: HypothesisLike) -> "Subset":
-        return self.space.hypothesis(super().__and__(other))
-
-    def __or__(self, other: HypothesisLike) -> "Subset":
-        return self.space.hypothesis(super().__or__(other))
-
-    def __invert__(self) -> "Subset":
-        return self.space.hypothesis(super().__invert__())
-
     def __contains__(self, point: Mapping[str, Any]) -> bool:
         name = self.space.names[0]
         if not hasattr(point, "keys") or list(point.keys()) != [name]:

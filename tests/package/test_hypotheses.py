@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from random_hypotheses import about
 
 import coherent_testing as ct
+from coherent_testing._logic import intersections
 from coherent_testing._logic.formulas import as_point, holds
 from coherent_testing._logic.order import implications
 
@@ -115,3 +116,11 @@ def test_many_points_at_once_in_any_container():
         hypothesis.contains({"a": [1]})
     coin = ct.Discrete({"fair": 1, "bent": 1}).hypothesis("theta = fair")
     assert coin.contains(["bent", "fair"]).tolist() == [False, True]
+
+
+def test_a_closure_that_must_be_too_large_is_refused_before_it_is_listed(monkeypatch):
+    monkeypatch.setattr(intersections, "_close", None)
+    monkeypatch.setattr(intersections, "_cells", None)
+    for text in ("x{} = 0", "|x{}| <= 1"):
+        with pytest.raises(ValueError, match="more than 5,000"):
+            ct.closure(map(text.format, range(13)))

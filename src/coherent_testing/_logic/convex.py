@@ -236,7 +236,8 @@ def _half_space(whole: Piece, constraints: Conjunction) -> Piece | None:
     wall = whole.flat.reduce(constraints[0].row)
     for axis in support(wall[:-1]):
         (low, high), crossing = whole.reach[axis], Fraction(-wall[-1], wall[axis])
-        if low < crossing if wall[axis] > 0 else crossing < high:
+        has_room = low < crossing if wall[axis] > 0 else crossing < high
+        if has_room:
             walls = whole.walls if wall in whole.walls else (*whole.walls, wall)
             return Piece(constraints, whole.background, whole.flat, walls, whole.flat)
     return None
@@ -314,7 +315,7 @@ def outline(pieces: Sequence[Piece]) -> frozenset[object]:
     largest = [piece for piece in pieces if piece.flat.dimension == dimension]
     outer = [
         wall
-        for piece in largest
+        for piece in (largest if len(largest) <= MAX_PIECES else [])
         for wall in piece.inequalities
         if all(other is piece or other.entails(Constraint(wall, "<=")) for other in largest)
     ]

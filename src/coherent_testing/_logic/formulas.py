@@ -5,7 +5,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -125,16 +125,10 @@ def conjuncts(formula: Formula) -> tuple[Constraint, ...] | None:
     return constraints if len(constraints) == len(parts) else None
 
 
-def constraints_in(formula: Formula) -> Iterator[Constraint]:
-    if isinstance(formula, Constraint):
-        yield formula
-    else:
-        for part in formula.parts:
-            yield from constraints_in(part)
-
-
 def rows_in(formula: Formula) -> list[Row]:
-    return [constraint.row for constraint in constraints_in(formula)]
+    if isinstance(formula, Constraint):
+        return [formula.row]
+    return [row for part in formula.parts for row in rows_in(part)]
 
 
 def parameters_in(*rows: Row) -> list[int]:

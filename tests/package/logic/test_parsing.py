@@ -153,3 +153,16 @@ def test_an_invisible_space_before_a_percent_sign():
 def test_a_name_that_ends_in_a_full_stop_does_not_cut_a_longer_one():
     space = ct.Space("St.", "St.yes")
     assert space.hypothesis("St.yes = St.") == space.hypothesis("`St.yes` = `St.`")
+
+
+@pytest.mark.parametrize("heading", ["high dose", "high\ndose", "\ufeffhigh\u00a0 dose"])
+@pytest.mark.parametrize("typed", ["high dose", "high \t dose", "high\n  dose", "`high  dose`"])
+def test_white_space_within_a_name_may_be_of_any_kind(heading, typed):
+    space = ct.Space(heading, "high", "high dose 2")
+    assert {heading: 1, "high": 0, "high dose 2": 0} in space.hypothesis(f"{typed} = 1")
+
+
+def test_constraints_times_parameters_have_a_limit():
+    names = [f"x{i}" for i in range(5100)]
+    with pytest.raises(ValueError, match="constraints, the limit"):
+        ct.Space(names).hypothesis(" < ".join(names))

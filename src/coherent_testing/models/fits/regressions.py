@@ -87,10 +87,7 @@ def _chosen(
         return [name for name in fit.names if name not in fit.rescaled]
     found: list[str] = []
     for term in map(label, [parameters] if np.isscalar(parameters) else parameters):
-        try:
-            found += factors.get(term) or [fit.names[known.position(term)]]
-        except LookupError as unknown:
-            raise ValueError(f"parameters: {unknown}") from None
+        found += factors.get(term) or [fit.names[known.position(term, "parameters: ")]]
     if not found:
         raise ValueError("parameters is empty. Name at least one term.")
     if rescaled := [name for name in found if name in fit.rescaled]:

@@ -81,6 +81,7 @@ class Linked(Space):
 
     def hypothesis(self, statement: HypothesisLike, *, name: str | None = None) -> Hypothesis:
         found = super().hypothesis(statement, name=name)
+        # Only a contrast of means, or a single mean, may be compared, and only with zero.
         if any(row[-1] or sum(row) and support(row)[1:] for row in rows_in(found.formula)):
             raise ValueError(
                 f"{found.text!r} could be about the means or about their link, which differ. For "

@@ -37,9 +37,8 @@ class Errors(NamedTuple):
 
 def errors_of(fit: Fit, weights: Array, df: float | None) -> Errors:
     """How to judge the combinations of a fit's terms that are the rows of `weights`."""
-    own = (
-        "its own covariance" if fit.cov_type == "nonrobust" else f"its '{fit.cov_type}' covariance"
-    )
+    adjective = "own" if fit.cov_type == "nonrobust" else f"'{fit.cov_type}'"
+    own = f"its {adjective} covariance"
     if df is not None:
         return Errors(fit.covariance, f"{own} and the degrees of freedom given", checked_df(df))
     if "MixedLM" in fit.kinds:

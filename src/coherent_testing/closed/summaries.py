@@ -23,7 +23,7 @@ from .._logic.formulas import (
     whole_numbers,
 )
 from .._logic.names import quote
-from .._logic.parser import CONSTANT, Sum, first_compared, is_number, plus
+from .._logic.parser import Sum, first_compared, is_number, plus
 from .._logic.solver import satisfiable
 from ..hypotheses import HypothesesLike, Hypothesis
 from ..models.base import Model, NamedTest, Quantity, Reporting, reporting_of
@@ -275,13 +275,11 @@ def _written(hypothesis: Hypothesis) -> list[Fraction | int] | None:
     """The coefficients of its first comparison, left minus right, or of what is between bars."""
     try:
         left, right = first_compared(hypothesis.text, hypothesis.space.vocabulary)
-    except (ValueError, IndexError):  # as for the whole space, whose text is no formula
+    except (ValueError, IndexError):  # it compares groups, or its text is no formula
         return None
     terms: Sum = right if is_number(left) else plus(left, -1, right)
     while bars := [term for term in terms if isinstance(term, tuple)]:
         terms = dict(bars[0])
-    if any(isinstance(term, str) for term in terms.keys() - {CONSTANT}):
-        return None
     return [terms.get(i, 0) for i in range(hypothesis.space.size)]
 
 

@@ -40,7 +40,7 @@ class Fit:
         # A constrained fit copies the result of a smaller one, and not its description.
         self.described = getattr(result, "results_constrained", result)
         self.cov_type = getattr(self.described, "cov_type", "nonrobust")
-        self.names, self.counts = self._read_names(), _counts(self.model)
+        self.names, self.counts = self._read_names(), _counts(self.model, self.kinds)
         self.units, self.aliased = self._read_design()
         self._check_converged()
 
@@ -244,8 +244,9 @@ def _covariance(result: Any) -> Array:
         ) from None
 
 
-def _counts(model: Any) -> Array:
+def _counts(model: Any, kinds: set[str]) -> Array:
     """How many observations each row stands for. One of weight zero stands for none."""
     weights = getattr(model, "var_weights", getattr(model, "weights", None))
     counts = np.ones(len(model.endog)) * getattr(model, "freq_weights", 1)
-    return np.asarray(counts if weights is None else counts * (weights != 0))
+    is_given = weights is not None and "RLM" not in kinds  # a robust fit finds its own weights
+    return np.asarray(counts * (weights != 0) if is_given else counts)

@@ -181,6 +181,16 @@ def test_at_sets_covariates_and_keeps_levels():
     assert means(fit, "tension", at={"tension": ["H", "L"]}).pairs() == ["H = L"]
 
 
+def test_outliers_that_a_robust_fit_sets_aside_are_still_rows():
+    wild = LOOMS.assign(breaks=LOOMS.breaks + 900 * (LOOMS.index < 3))
+    fit = smf.rlm("breaks ~ wool + speed", wild, M=sm.robust.norms.TukeyBiweight()).fit()
+    assert (fit.weights == 0).any()
+    at_mean = fit.predict(pd.DataFrame({"wool": ["A", "B"], "speed": wild.speed.mean()}))
+    assert means(fit, "wool").values == close(at_mean.to_numpy(), 1e-9)
+    terms = ct.Estimates.from_fit(fit)
+    assert terms.df == fit.df_resid and terms.covariance == close(fit.cov_params().to_numpy(), 1e-9)
+
+
 def test_frequency_weights_are_repeated_rows():
     counts = (LOOMS.speed - 10) ** 2
     weighted = smf.glm("breaks ~ wool * speed", LOOMS, freq_weights=counts).fit()

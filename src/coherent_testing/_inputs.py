@@ -41,7 +41,7 @@ def by_label(pairs: Iterable[tuple[Any, Any]], name: str, remedy: str) -> dict[s
     keys: dict[str, Any] = {}
     for key, value in pairs:
         if (text := label(key)) in found:
-            spelled = f", as {keys[text]!r} and {key!r}" * (repr(keys[text]) != repr(key))
+            spelled = "" if repr(keys[text]) == repr(key) else f", as {keys[text]!r} and {key!r}"
             raise ValueError(f"{name}: the label {text!r} appears twice{spelled}. {remedy}")
         found[text], keys[text] = value, key
     return found
@@ -81,9 +81,8 @@ def numbers(values: Any, name: str) -> Array:
         raise ValueError(f"{name} is empty.")
     if series.dtype.kind in "cmM":
         raise TypeError(f"{name} must be real numbers, not {series.dtype}.")
-    array: Array = pd.to_numeric(series, errors="coerce").to_numpy(
-        float, copy=True, na_value=np.nan
-    )
+    parsed = pd.to_numeric(series, errors="coerce")
+    array: Array = parsed.to_numpy(float, copy=True, na_value=np.nan)
     if not np.isfinite(array).all():
         bad = int(np.flatnonzero(~np.isfinite(array))[0])
         value = series.iloc[bad]
@@ -118,7 +117,7 @@ def number_at(key: Any, value: Any, name: str) -> float:
             if not np.isnan(float(number)):
                 return float(number)
     is_bound = isinstance(value, str) and "<" in value
-    remedy = " Give the bound itself, which errs on the safe side." * is_bound
+    remedy = " Give the bound itself, which errs on the safe side." if is_bound else ""
     raise TypeError(f"{name}: the value for '{key}' must be a number, not {value!r}.{remedy}")
 
 

@@ -93,7 +93,7 @@ class Audit(Report):
 
     def _sentences(self) -> list[str]:
         count, pairs = len(self._violating.T), self.nested_pairs
-        compared = f"{pairs:,} nested pair{'s' * (pairs != 1)}"
+        compared = f"{pairs:,} nested {'pair' if pairs == 1 else 'pairs'}"
         at = "every cutoff" if self.cutoff is None else f"the cutoff {self.cutoff:g}"
         if not pairs:
             verdict = "Nothing was compared: no hypothesis here implies another."
@@ -151,4 +151,4 @@ def audit(
     family, _, numbers = read_values(values, "values", space)
     if cutoff is not None and (not isinstance(cutoff, Real) or np.isnan(float(cutoff))):
         raise ValueError(f"cutoff must be a number or None, not {cutoff!r}.")
-    return Audit(family, numbers, cutoff and float(cutoff), nestings(family))
+    return Audit(family, numbers, None if cutoff is None else float(cutoff), nestings(family))

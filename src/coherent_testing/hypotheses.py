@@ -89,17 +89,17 @@ class Space(Ambient):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Space):
             return NotImplemented
-        own, others = self.formula, other.formula
-        return (self.names, self.log_scale) == (other.names, other.log_scale) and (
-            own == others or implies(own, others, self.size) and implies(others, own, self.size)
-        )
+        if (self.names, self.log_scale) != (other.names, other.log_scale):
+            return False
+        a, b = self.formula, other.formula
+        return a == b or (implies(a, b, self.size) and implies(b, a, self.size))
 
     def __hash__(self) -> int:
         return hash(self.names)
 
     def __repr__(self) -> str:
         where = [] if self.where is None else [f"where={self.where!r}"]
-        scale = ["log_scale=True"] * self.log_scale
+        scale = ["log_scale=True"] if self.log_scale else []
         return f"Space({', '.join([*map(repr, self.names), *where, *scale])})"
 
 
@@ -147,9 +147,9 @@ class Hypothesis(Region):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Hypothesis):
             return NotImplemented
-        return self.space == other.space and (
-            self.written == other.written or self <= other and self >= other
-        )
+        if self.space != other.space:
+            return False
+        return self.written == other.written or (self <= other and self >= other)
 
     def __hash__(self) -> int:
         return hash(self._outline)

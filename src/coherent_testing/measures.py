@@ -222,7 +222,7 @@ def compare(
         measure = MEASURES.get(given) if isinstance(given, str) else given
         if not callable(measure):
             raise ValueError(f"measures: {given!r} is not a function or one of {list(MEASURES)}.")
-        name = getattr(getattr(measure, "func", measure), "__name__", "measure")
+        name = getattr(getattr(measure, "func", measure), "__name__", "measure")  # or a partial's
         if name in columns:
             raise ValueError(f"measures: two of them are called {name!r}.")
         try:
@@ -245,7 +245,7 @@ def _column(
                 raise
             values.append(math.nan)
             refusals.append(refusal)
-        if isinstance(values[-1], pd.Series):
+        if isinstance(values[-1], pd.Series):  # it adjusts, so it needs the whole family at once
             return list(measure(model, family))
     if refusals:
         missing = f"{name} is missing in {len(refusals)} of {len(family)} rows."

@@ -313,10 +313,12 @@ def outline(pieces: Sequence[Piece]) -> frozenset[object]:
     """
     dimension = max((piece.flat.dimension for piece in pieces), default=0)
     largest = [piece for piece in pieces if piece.flat.dimension == dimension]
-    outer = [
+    flats = frozenset(piece.flat for piece in largest)
+    if len(largest) > MAX_PIECES:
+        return flats
+    return flats | {
         wall
-        for piece in (largest if len(largest) <= MAX_PIECES else [])
+        for piece in largest
         for wall in piece.inequalities
         if all(other is piece or other.entails(Constraint(wall, "<=")) for other in largest)
-    ]
-    return frozenset([*(piece.flat for piece in largest), *outer])
+    }

@@ -61,7 +61,7 @@ class Flat:
                 used = support(row)
             if not used:
                 continue
-            if used == [self.size]:
+            if used == [self.size]:  # only the constant is left
                 return None
             pivot = used[-2] if row[-1] else used[-1]
             if row[pivot] != 1:

@@ -71,7 +71,7 @@ class Constraint(NamedTuple):
 
     def admits(self, value: int) -> bool:
         """Whether the statement is true when the row comes to this value."""
-        return value == 0 and self.relation != "<" or value < 0 and self.relation != "="
+        return (value == 0 and self.relation != "<") or (value < 0 and self.relation != "=")
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,7 @@ def signs(row: Row, columns: Columns) -> Signs:
 def satisfied(formula: Formula, signs_of: Callable[[Row], Signs], count: int) -> Mask:
     """Where a formula holds, given the signs of each of its rows at `count` points."""
     if isinstance(formula, Constraint):
-        admitted = np.array([formula.admits(sign) for sign in (0, 1, -1)])
+        admitted = np.array([formula.admits(sign) for sign in (0, 1, -1)])  # indexed by the sign
         return np.broadcast_to(admitted[signs_of(formula.row)], count)
     parts = (satisfied(part, signs_of, count) for part in formula.parts)
     if isinstance(formula, AllOf):

@@ -4,7 +4,7 @@
 each, which is all that a closed test of p-values needs.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -47,7 +47,7 @@ def _close(
 
 
 def _meet_flats(first: Flat | None, second: Flat | None) -> Flat | None:
-    return first and second and first.cut(second.rows)
+    return first.cut(second.rows) if first and second else None
 
 
 def _flat(equations: Region) -> Flat | None:
@@ -63,7 +63,7 @@ def _fewest_cells(family: Sequence[Region]) -> int:
     """Members that divide k independent quantities cut a free space into at least 2 ** k cells."""
     single = [h for h in family if rank_of(rows_in(h.formula)) == 1]
     dividing = [h for h in single if h.is_comparison or not (h.is_empty or h.is_whole)]
-    return 1 << rank_of([rows_in(h.formula)[0] for h in dividing])
+    return int(2 ** rank_of([rows_in(h.formula)[0] for h in dividing]))
 
 
 def _cells(family: Sequence[Region], limit: int) -> list[int]:
@@ -78,23 +78,25 @@ def _cells(family: Sequence[Region], limit: int) -> list[int]:
     order = implications(family)
     cells = [(space.formula, start, 0)]  # with a bit for each member so far that is true there
     for j, hypothesis in enumerate(progress(family, "Intersecting")):
-        narrower, wider = (
-            sum(1 << i for i in range(j) if line[i]) for line in (order[:, j], order[j])
-        )
-        sides = [negation(hypothesis.formula), hypothesis.formula]
+        narrower, wider = _bits(order[:j, j]), _bits(order[j, :j])
+        sides = [(hypothesis.formula, 1 << j), (negation(hypothesis.formula), 0)]
         for c, (cell, point, true) in enumerate(list(cells)):
-            inside = holds(hypothesis.formula, point)
-            cells[c] = cell, point, true | inside << j
-            if true & narrower or ~true & wider:
+            is_inside = holds(hypothesis.formula, point)
+            (own_side, own_bit), (other_side, other_bit) = sides if is_inside else sides[::-1]
+            cells[c] = cell, point, true | own_bit
+            if true & narrower or wider & ~true:
                 continue
-            rest = all_of([cell, sides[not inside]])
-            if (other := solution(rest, space.size)) is not None:
-                cells[c] = all_of([cell, sides[inside]]), point, true | inside << j
-                cells.append((rest, other, true | (not inside) << j))
+            rest = all_of([cell, other_side])
+            if (other_point := solution(rest, space.size)) is not None:
+                cells[c] = all_of([cell, own_side]), point, true | own_bit
+                cells.append((rest, other_point, true | other_bit))
             if len(cells) > limit + 1:
                 raise TooMany(TOO_LARGE)
-    truths = [true for _, _, true in cells]
-    return [sum((true >> j & 1) << c for c, true in enumerate(truths)) for j in range(len(family))]
+    return [_bits(true & (1 << j) for _, _, true in cells) for j in range(len(family))]
+
+
+def _bits(flags: Iterable[object]) -> int:
+    return sum(1 << i for i, flag in enumerate(flags) if flag)
 
 
 def listed(
@@ -110,7 +112,7 @@ def listed(
         raise TooMany(TOO_LARGE)
     if are_flats:  # they are compared without the solver, which is far faster
         return _close(list(map(_flat, family)), _meet_flats)
-    return _close(_cells(family, most_cells), lambda first, second: first & second or None)
+    return _close(_cells(family, most_cells), lambda first, second: (first & second) or None)
 
 
 def intersections(family: Sequence[R]) -> list[tuple[R, list[int]]]:
@@ -132,7 +134,9 @@ def is_closed(family: Sequence[Region]) -> bool:
     # It is enough to try members that are not themselves intersections of wider ones.
     derived = set()
     for i in np.argsort(-breadth, kind="stable").tolist():
-        for j in () if i in derived else np.flatnonzero(~order[i] & ~order[:, i]).tolist():
+        if i in derived:
+            continue
+        for j in np.flatnonzero(~order[i] & ~order[:, i]).tolist():
             below = np.flatnonzero(order[:, i] & order[:, j])
             widest = below[breadth[below].argmax()] if below.size else None
             if not _meet_in(family[i], family[j], None if widest is None else family[widest]):
@@ -152,7 +156,7 @@ def _meet_in(first: Region, second: Region, part: Region | None) -> bool:
 
 MOST_GROUPS_LISTED = 8
 MOST_CELLS, MOST_QUESTIONS = 1_000, 12_000  # about a second of the solver's time
-FEW = 8
+FEW = 8  # members, whose patterns in a bounded space are cheap to list together
 
 
 class Block(NamedTuple):

@@ -86,8 +86,8 @@ def logarithm(number: int) -> Fraction:
 
 Groups = Mapping[str, Iterable[str] | Mapping[str, str]]
 
-ORDINARY = re.compile(rf"{WORD}|[-+]?{NUMBER}%?|\W+")
-GOES_ON = re.compile(r"[:\[]|(?<=\w)\.?\w")
+ORDINARY = re.compile(rf"{WORD}|[-+]?{NUMBER}%?|\W+")  # a name that needs no special search
+GOES_ON = re.compile(r"[:\[]|(?<=\w)\.?\w")  # what would make a name the start of a longer one
 
 
 class Vocabulary:
@@ -137,7 +137,7 @@ class Vocabulary:
         by_lower_case = {plain(other).lower(): other for other in known}
         nearest = difflib.get_close_matches(plain(name).lower(), by_lower_case, 1, cutoff=0.4)
         suggestion = f" Did you mean {quote(by_lower_case[nearest[0]])}?" if nearest else ""
-        listed = ", ".join(map(quote, self.names[:12])) + ", ..." * (len(self.names) > 12)
+        listed = ", ".join(map(quote, self.names[:12])) + (", ..." if len(self.names) > 12 else "")
         raise ValueError(
             f"{prefix}{name!r} is not a parameter.{suggestion} The parameters are {listed}."
         )
@@ -164,7 +164,7 @@ class Vocabulary:
         """Whether a name such as `a+b` could be a sum of other names."""
         terms = [term.strip() for term in re.split(r"[-+*/<>=]+", name.lstrip("-+"))]
         factors = [plain(re.sub(rf"^{NUMBER}%?", "", term)) for term in terms]
-        return all(terms) and all(not f or f != plain(name) and f in self for f in factors)
+        return all(terms) and all(f != plain(name) and f in self for f in factors if f)
 
 
 vocabulary = lru_cache(maxsize=64)(Vocabulary)

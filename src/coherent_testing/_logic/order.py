@@ -106,8 +106,9 @@ def _by_scope(family: Sequence[Region], members: list[int]) -> list[list[int]]:
     for i in sorted(members, key=lambda i: -len(family[i].local.parameters)):
         own = frozenset(family[i].local.parameters)
         larger = [scope for scope in min((scopes_with[p] for p in own), key=len) if own <= scope]
-        for parameter in () if larger else own:
-            scopes_with[parameter].append(own)
+        if not larger:
+            for parameter in own:
+                scopes_with[parameter].append(own)
         for scope in larger or [own]:
             within[scope].append(i)
     pairs = sum(len(some) ** 2 for some in within.values())
@@ -137,7 +138,8 @@ def nestings(family: Sequence[Region]) -> Pairs:
         if len(members) == 1 and family[members[0]].is_comparison:
             continue
         near, positions = restated(family, members, background), everyone[members]
-        order = _order([*near, near[0].like(AnyOf(())), near[0].like(AllOf(()))])
+        nothing, everything = near[0].like(AnyOf(())), near[0].like(AllOf(()))
+        order = _order([*near, nothing, everything])
         narrower, wider = np.nonzero(order[:-2, :-2])
         codes.append(positions[narrower] * size + positions[wider])
         empty.update(positions[order[:-2, -2]])

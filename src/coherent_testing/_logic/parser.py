@@ -141,7 +141,7 @@ def _on_either_scale(chain: list[Token], sums: list[Sum]) -> str:
 
     def written(some: Iterable[Token], form: str = "{}") -> str:
         words = [(t.gap, form.format(quote(t.text)) if t.kind == "name" else t.text) for t in some]
-        return "".join(" " * bool(gap) + word for gap, word in words).strip()
+        return "".join(f" {word}" if gap else word for gap, word in words).strip()
 
     names = [quote(token.text) for token in chain if token.kind == "name"]
     sides = [written(side) for _, side in groupby(chain, lambda token: token.kind in COMPARISONS)]
@@ -340,9 +340,8 @@ class _Parser:
         value = self.factor()
         symbol = ""
         while True:
-            opens_factor = (
-                self.next in ("name", "(", "abs", "log") or self.next == "|" and not self.open_bars
-            )
+            opens_bars = self.next == "|" and not self.open_bars
+            opens_factor = opens_bars or self.next in ("name", "(", "abs", "log")
             if self.next in ("*", "/"):
                 symbol = self.take().kind
             elif opens_factor and self.tokens[self.index - 1].kind in ("number", ")"):
@@ -418,8 +417,9 @@ def parse(text: str, vocabulary: Vocabulary) -> Local:
         cause = TOO_LONG if isinstance(error, OverflowError) else str(error)
         raise fault(text, parser.tokens[parser.index].position, cause) from None
     # Whoever has used backticks knows that a bare number is not a name.
-    for kind, word, position, _ in [] if "`" in text else parser.tokens:
-        if kind == "number" and word in vocabulary:
+    has_backticks = "`" in text
+    for kind, word, position, _ in parser.tokens:
+        if kind == "number" and not has_backticks and word in vocabulary:
             advice = f"Write `{word}` for the name; for the number, add a decimal place."
             raise fault(text, position, f"{word} is both a name and a number. {advice}")
     return Local(tuple(parser.parameters), formula)

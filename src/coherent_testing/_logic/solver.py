@@ -57,8 +57,11 @@ class _Solver:
         with self.lock:
             try:
                 for message in [question] + ["(check-sat)"] * (TIME_LIMIT_SECONDS - 1):
-                    if (verdict := self.send(message).strip()) in ("sat", "unsat"):
-                        return None if verdict == "unsat" else then and self.send(then)
+                    verdict = self.send(message).strip()
+                    if verdict == "unsat":
+                        return None
+                    if verdict == "sat":
+                        return self.send(then) if then else ""
             except ctypes.ArgumentError as error:  # wraps an interrupt that came during the call
                 raise (KeyboardInterrupt if "KeyboardInterrupt" in str(error) else error) from None
         raise ValueError(f"The hypothesis is too intricate to decide in {TIME_LIMIT_SECONDS} s.")

@@ -50,7 +50,7 @@ def _unescaped(text: str) -> str:
 def _meaning(command: re.Match[str]) -> str:
     meaning = COMMANDS.get(command[1], command[0])
     follows_letter = command.string[command.start() - 1 : command.start()].isalpha()
-    return " " * (follows_letter and meaning in GREEK) + meaning
+    return f" {meaning}" if follows_letter and meaning in GREEK else meaning
 
 
 REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {  # in this order
@@ -134,7 +134,7 @@ class Token(NamedTuple):
 def fault(text: str, position: int, cause: str) -> Unreadable:
     """An error that quotes the text around a position."""
     start, end = max(position - 60, 0), position + 60
-    excerpt = "..." * (start > 0) + text[start:end] + "..." * (end < len(text))
+    excerpt = ("..." if start else "") + text[start:end] + ("..." if end < len(text) else "")
     error = Unreadable(f"Cannot read the hypothesis {excerpt!r}: {cause}")
     error.text, error.cause = text, cause
     return error
@@ -221,7 +221,7 @@ def _with_breaks(found: list[Token]) -> Iterator[Token]:
         if i and "\n" in token.gap and found[i - 1].kind in OPERAND_ENDS:
             # A sign may start a new statement, or carry on a long sum.
             signed = token.kind in ("+", "-") and _compares(found, i - 1, -1)
-            if token.kind in OPERAND_STARTS or signed and _compares(found, i, 1):
+            if token.kind in OPERAND_STARTS or (signed and _compares(found, i, 1)):
                 yield Token(";", "a line break", token.position)
         yield token
 
@@ -229,7 +229,7 @@ def _with_breaks(found: list[Token]) -> Iterator[Token]:
 def _compares(found: list[Token], start: int, step: int) -> bool:
     """Whether a comparison comes before a joiner, looking back, or within the line, looking on."""
     for i in range(start, len(found) if step > 0 else -1, step):
-        if found[i].kind in JOINERS or i > start and "\n" in found[i].gap:
+        if found[i].kind in JOINERS or (i > start and "\n" in found[i].gap):
             break
         if found[i].kind in COMPARISONS:
             return True

@@ -23,7 +23,7 @@ STEEPEST = 0.99  # a statistic closer than this to the common factor would need 
 
 # Each draw's stratum, its tail if there are two, and its place among the members. Any run of the
 # golden ratio's multiples has evenly spread fractional parts.
-STRATUM, IS_LOWER = np.arange(MOST_DRAWS) % STRATA, np.arange(MOST_DRAWS) & STRATA > 0
+STRATUM, IS_LOWER = np.arange(MOST_DRAWS) % STRATA, np.arange(MOST_DRAWS) // STRATA % 2 == 1
 SPREAD = np.arange(MOST_DRAWS) * (5**0.5 - 1) / 2 % 1
 
 
@@ -68,7 +68,7 @@ def by_quadrature(factor: Array, two_sided: Mask, p: float, df: float) -> float:
     """Dunnett's integral: given the common factor and the scale, the statistics are independent."""
     kinds, counts = np.unique(np.c_[factor.round(12), two_sided], axis=0, return_counts=True)
     shared, both = kinds[:, 0], kinds[:, 1] > 0
-    own, cuts = np.sqrt(1 - shared**2), threshold(p / (1 + both), df)
+    own, cuts = np.sqrt(1 - shared**2), threshold(np.where(both, p / 2, p), df)
     scales, weights = _scales(cuts.max(), df)
     step = own.min() * 0.5
     z = np.arange(step / 2, min(6 + np.abs(cuts).max() * scales.max(), 44), step)
@@ -133,13 +133,13 @@ class Exceedance:
             batch = slice(end - size, end)
             chosen = (SPREAD[batch] * len(root)).astype(int)
             x, along, is_two_sided = noise[:, batch], root.T.take(chosen, axis=1), both[chosen]
-            stratum = is_two_sided * STRATA + STRATUM[batch]
+            stratum = is_two_sided * STRATA + STRATUM[batch]  # `beyond` has a row for each kind
             scale = 1 if math.isinf(self.df) else chi[batch] * shrinking.take(stratum)
-            wanted = beyond.take(stratum) * scale * (1 - 2.0 * (is_two_sided & IS_LOWER[batch]))
+            wanted = beyond.take(stratum) * scale * np.where(is_two_sided & IS_LOWER[batch], -1, 1)
             x = x + along * (wanted.astype(np.float32) - (along * x).sum(axis=0))
-            one, two = np.outer(cuts, scale).astype(np.float32)
-            passed = (root[~both] @ x >= one).sum(axis=0, dtype=np.int32)
-            passed += (np.abs(root[both] @ x) >= two).sum(axis=0, dtype=np.int32)
+            one_sided_cut, two_sided_cut = np.outer(cuts, scale).astype(np.float32)
+            passed = (root[~both] @ x >= one_sided_cut).sum(axis=0, dtype=np.int32)
+            passed += (np.abs(root[both] @ x) >= two_sided_cut).sum(axis=0, dtype=np.int32)
             shares = 1 / np.maximum(passed, 1)
             total, squares = total + shares.sum(), squares + shares @ shares
             chance = min(max(p * len(root) * total / end, p), 1.0)

@@ -81,14 +81,13 @@ def _integral(function: Callable[[Array], Array], cuts: Array) -> float:
     return settled
 
 
-def sum_below_zero(first: Any, second: Any, slopes: tuple[float, float], constant: float) -> Any:
+def sum_below_zero(x: Any, y: Any, a: float, b: float, c: float) -> float | None:
     """P(a X + b Y + c < 0) for independent SciPy distributions, or None if it is out of reach."""
-    terms = sorted(zip((first, second), slopes, strict=True), key=lambda t: _spread(*t))
-    (narrow, a), (wide, b) = terms
+    (narrow, a), (wide, b) = sorted([(x, a), (y, b)], key=lambda term: _spread(*term))
     tail = wide.cdf if b > 0 else wide.sf
-    ends = -(constant + b * np.array(wide.support())) / a
+    ends = -(c + b * np.array(wide.support())) / a
     try:
-        chance = expected_value(narrow, lambda x: tail(-(constant + a * x) / b), ends)
+        chance = expected_value(narrow, lambda value: tail(-(c + a * value) / b), ends)
     except ArithmeticError:
         return None
     return chance if chance > 1e10 * LEAST_MASS else None

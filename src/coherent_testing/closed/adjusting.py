@@ -95,7 +95,8 @@ def adjust(
     try:
         family, keys, p = read_values(p_values, "p_values", space, are_p_values=True)
     except Unreadable as error:
-        error.args = (f"{error} {AS_LABELS}",) if logic is None else error.args
+        if logic is None:
+            error.args = (f"{error} {AS_LABELS}",)
         raise
     if are_unrelated(family):
         return labelled(family, keys, _unrelated(p, local), "adjusted")
@@ -156,11 +157,8 @@ def _cells(matrix: Any) -> list[tuple[tuple[Any, Any], Any]]:
     columns = list(matrix.columns) if is_table else rows
     across, down = set(map(_identity, columns)), set(map(_identity, rows))
     # A triangle may lack the first row and the last column, as R prints it.
-    if (
-        values.shape != (len(down), len(across))
-        or len(down) != len(across)
-        or len(down - across) > 1
-    ):
+    is_square = values.shape == (len(down), len(across)) and len(down) == len(across)
+    if not is_square or len(down - across) > 1:
         remedy = "If each cell is a test, write np.ravel(p_values)."
         if is_table:
             remedy = f"Pick one of its columns: {columns}. If each cell is a test, use .stack()."

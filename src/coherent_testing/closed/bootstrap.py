@@ -1,5 +1,6 @@
 """Romano and Wolf's step-down: the largest t statistic, referred to its bootstrap law."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
@@ -46,16 +47,16 @@ class Bootstrap(LocalTest):
 
     @cached_property
     def p_values(self) -> Array:
-        return np.asarray(self._values[0])
+        return np.asarray(self._alone_and_stepped[0])
 
     def adjusted(self) -> Array:
-        return lowered(self.family, self._values[1])
+        return lowered(self.family, self._alone_and_stepped[1])
 
     @cached_property
-    def _values(self) -> Array:
+    def _alone_and_stepped(self) -> Array:
         """Two rows: each member's bootstrap p-value alone, and stepped down."""
         values, joint = np.zeros((2, len(self.family))), judged_through_parts(self.family)
-        for i in np.flatnonzero(self.place < 0).tolist():
+        for i in np.flatnonzero(self.sole_test < 0).tolist():
             ranks = {part.rank for part in self.family[i].pieces}
             if max(ranks, default=0) > 1 and i not in joint:
                 raise Unsupported(
@@ -64,14 +65,14 @@ class Bootstrap(LocalTest):
                 )
             if ranks - {1}:  # the whole space, or an intersection that `adjusted` will lower
                 values[:, i] = p_value(self.model, self.family[i]), 1
-        if self.tests:  # a union falls only with all of its parts
-            np.maximum.at(values.T, self.owners, self._step_down(self.tests).T)
+        if self.t_tests:  # a union falls only with all of its parts
+            np.maximum.at(values.T, self.owners, self._step_down(self.t_tests).T)
         return values
 
     def _step_down(self, tests: TTests) -> Array:
-        seen = tests.excess
-        order, passed = np.argsort(seen), np.ones((2, len(seen)))
-        bars, running = seen[order, None] - TIE, np.full(DRAWS, -np.inf)
+        order = np.argsort(tests.excess)
+        passed = np.ones((2, len(order)))  # alone, and stepped down; the data count as one draw
+        bars, running = tests.excess[order, None] - TIE, np.full(DRAWS, -np.inf)
         weights = sparse.csr_array(tests.weights[order])
         for rows, draws, t in _blocks(self.resamples.t, weights, np.arange(DRAWS)):
             t = np.where(tests.two_sided[order][rows, None], np.abs(t), t)
@@ -166,7 +167,7 @@ class Resamples:
 
 
 def _picks(size: int, rng: np.random.Generator) -> Iterator[NDArray[np.int64]]:
-    for block in np.array_split(np.arange(DRAWS), -(-DRAWS * size // NUMBERS_AT_ONCE)):
+    for block in np.array_split(np.arange(DRAWS), math.ceil(DRAWS * size / NUMBERS_AT_ONCE)):
         yield rng.integers(size, size=(len(block), size))
 
 

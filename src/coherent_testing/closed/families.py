@@ -29,8 +29,8 @@ from .discoveries import hommel
 Chance = Callable[[Positions, float], float]
 
 MOST_EXACT_STEPS = 100
-HOPELESS = 0.998  # later steps are left at Bonferroni's bound
-GENTLE, SMOOTH = 0.2, 0.003  # the log ratio's most change over a stretch, and error at its middle
+HOPELESS = 0.998  # once a step's chance passes this, later ones are left at Bonferroni's bound
+MOST_CHANGE, MOST_ERROR = 0.2, 0.003  # of a log ratio that is interpolated over a stretch
 
 
 def close(
@@ -58,8 +58,9 @@ def close(
         return any((p[j], j) < (p[i], i) and math.isclose(p[j], p[i]) for j in equal)
 
     untested = empty | whole | set(_intersections_of_others(family, wider))
-    tested = np.array([i for i in np.argsort(p, kind="stable").tolist() if i not in untested], int)
-    if len(tested := tested[[not is_repeat(i) for i in tested]]):
+    rising = np.argsort(p, kind="stable").tolist()
+    tested = np.array([i for i in rising if i not in untested and not is_repeat(i)], int)
+    if len(tested):
         own[tested] = _close_members(family, tested, p[tested], simes, chance, of_pairs)
     # Whatever implies a rejected hypothesis is rejected with it.
     values = own.tolist()
@@ -103,7 +104,7 @@ def _close_members(
     of_pairs: Callable[[Positions], Array] | None,
 ) -> Array:
     members = [family[i] for i in tested]
-    own_chance = chance and (lambda some, least: chance(tested[some], least))
+    own_chance = (lambda some, least: chance(tested[some], least)) if chance else None
     pairs = as_pairs(members)
     blocks = blocks_of(members) if pairs is None or pairs.max() < MOST_GROUPS_LISTED else []
     if blocks and (patterns := _all_patterns(blocks, len(p))) is not None:
@@ -120,9 +121,9 @@ def _close_members(
 
 def _all_patterns(blocks: list[Block], count: int) -> Mask | None:
     """Every way to take a pattern from each block, unless they are too many or all is possible."""
-    patterns = np.zeros((1, count), dtype=bool)
+    patterns, are_unrelated = np.zeros((1, count), dtype=bool), len(blocks) == count
     for members, own in blocks:
-        if own is None or len(blocks) == count or len(patterns) * len(own) > MAX_CLOSURE + 1:
+        if own is None or are_unrelated or len(patterns) * len(own) > MAX_CLOSURE + 1:
             return None
         patterns = np.repeat(patterns, len(own), axis=0)
         patterns[:, members] = np.tile(own, (len(patterns) // len(own), 1))
@@ -154,17 +155,18 @@ def _listed_simes(p: Array, patterns: Mask) -> Array:
 
 def _most_true(blocks: list[Block], count: int) -> Array:
     """For each member, how many can be true along with it if all before it are false."""
-    own, lost = np.zeros(count), np.zeros(count)
+    shortfall, lost = np.zeros(count), np.zeros(count)
     for members, patterns in blocks:
-        sizes = np.zeros(len(members))
+        sizes = np.zeros(len(members))  # of the largest pattern in which each is the first
         if patterns is None:
             sizes += np.arange(len(members), 0, -1)
         else:
             np.maximum.at(sizes, patterns.argmax(axis=1), patterns.sum(axis=1))
-        capacity = np.maximum.accumulate(sizes[::-1])[::-1]
-        own[members] = np.where(sizes > 0, sizes - capacity, -np.inf)
+        capacity = np.maximum.accumulate(sizes[::-1])[::-1]  # the block's, from each member on
+        shortfall[members] = np.where(sizes > 0, capacity - sizes, np.inf)
         lost[members] = -np.diff(capacity, append=0)
-    return np.asarray(np.maximum(own + lost[::-1].cumsum()[::-1], 0))
+    total_capacity = lost[::-1].cumsum()[::-1]
+    return np.asarray(np.maximum(total_capacity - shortfall, 0))
 
 
 def step_down(p: Array, counts: Array, chance: Chance | None) -> Array:
@@ -184,28 +186,28 @@ def _chances(p: Array, chance: Chance) -> Array:
     """
     left = np.arange(len(p), 0, -1)
     bounds = left * p.clip(1e-300)
-    place = np.log(p.clip(1e-300)) - np.log(left)
-    ratios = np.zeros(len(p))
+    x = np.log(p.clip(1e-300)) - np.log(left)  # in which to interpolate
+    log_ratios = np.zeros(len(p))
     # A longer family gets fewer draws, and to ask for more than their accuracy would chase noise.
-    allowed = SMOOTH * math.sqrt(len(p) / MOST_EXACT_STEPS)
+    allowed = MOST_ERROR * math.sqrt(len(p) / MOST_EXACT_STEPS)
 
     def compute(k: int) -> None:
-        ratios[k] = np.log(chance(np.arange(k, len(p)), max(p[k], 1e-300)) / bounds[k])
+        log_ratios[k] = np.log(chance(np.arange(k, len(p)), max(p[k], 1e-300)) / bounds[k])
 
     compute(0)
     stretches = [(0, len(p) - 1)]
     while stretches:
         start, end = stretches.pop()
-        if end - start < 2 or np.exp(ratios[start]) * bounds[start] > HOPELESS:
+        if end - start < 2 or np.exp(log_ratios[start]) * bounds[start] > HOPELESS:
             continue
-        inner = slice(start + 1, end)
-        middle = start + 1 + int(np.abs(place[inner] - place[[start, end]].mean()).argmin())
+        inner, ends = slice(start + 1, end), [start, end]
+        middle = start + 1 + int(np.abs(x[inner] - x[ends].mean()).argmin())
         compute(middle)
-        guess = np.interp(place[middle], place[[start, end]], ratios[[start, end]])
         known = [start, middle, end]
-        is_smooth = np.ptp(ratios[known]) < GENTLE and abs(guess - ratios[middle]) < allowed
+        error = abs(np.interp(x[middle], x[ends], log_ratios[ends]) - log_ratios[middle])
+        is_smooth = np.ptp(log_ratios[known]) < MOST_CHANGE and error < allowed
         if is_smooth and len(p) > max(MOST_EXACT_STEPS, 4 * (end - start)):
-            ratios[inner] = np.interp(place[inner], place[known], ratios[known])
+            log_ratios[inner] = np.interp(x[inner], x[known], log_ratios[known])
         else:
             stretches += [(start, middle), (middle, end)]
-    return np.asarray(np.exp(ratios) * left * p)
+    return np.asarray(np.exp(log_ratios) * left * p)

@@ -160,7 +160,8 @@ class Graph:
         if not hasattr(p_values, "items"):
             raise TypeError("p_values must be a dict or Series from hypotheses to numbers.")
         given, values = keyed_p_values(p_values, "p_values")
-        self._check_known(keys := list(given), "p_values")
+        keys = list(given)
+        self._check_known(keys, "p_values")
         if odd := [name for name in self._names if keys.count(name) != 1]:
             raise ValueError(f"p_values must have one value for {odd[0]!r}.")
         p = dict(zip(keys, values, strict=True))

@@ -1,7 +1,7 @@
 """The ways to test an intersection, each with its shortcut through the closure and its name.
 
-To add one, subclass `LocalTest`, or `EveryIntersection` if it has no shortcut, and list it in
-`procedure.LOCAL_TESTS`. Then `closed_test`, `summary` and `closed_pairs` all take it.
+Read `EveryIntersection.adjusted` first: it is closed testing as defined, with no shortcut. To add a
+test, subclass that class or `LocalTest`, and list it in `procedure.LOCAL_TESTS`.
 """
 
 import math
@@ -29,8 +29,8 @@ from . import partitions
 from .families import close, step_down
 
 
-def _rows(hypothesis: Hypothesis, law: Wald) -> list[tuple[Row, bool, bool] | None]:
-    """What `TTests` needs of each convex part, or None for one that is not about one quantity."""
+def _t_rows(hypothesis: Hypothesis, law: Wald) -> list[tuple[Row, bool, bool] | None]:
+    """Each convex part as (row, is two-sided, is a range), or None if it is not of one quantity."""
     if isinstance(only := hypothesis.formula, Constraint) and any(only.row[:-1]):
         return [(only.row, only.relation == "=", False)]
 
@@ -44,9 +44,9 @@ def _rows(hypothesis: Hypothesis, law: Wald) -> list[tuple[Row, bool, bool] | No
 class LocalTest(ABC):
     """A way to test the intersections of a family of hypotheses about a model.
 
-    For normal estimates, `tests` holds a t test for each convex part of a member that is about one
-    quantity, and `owners` says whose it is. `place` is each member's t test if that is all there is
-    to the member, and otherwise -1.
+    For normal estimates, `t_tests` holds one for each convex part of a member that is about one
+    quantity, and `owners` says whose it is. `sole_test` is the position there of each member's t
+    test if that is all there is to the member, and otherwise -1. Other models have no `t_tests`.
     """
 
     heading = "Test"  # what a table calls each member's own test
@@ -54,15 +54,16 @@ class LocalTest(ABC):
 
     def __init__(self, model: Model, family: Sequence[Hypothesis]) -> None:
         self.model, self.family = model, family
-        law = getattr(model, "sampling_law", None)
-        parts = [_rows(h, law) for h in family] if isinstance(law, Wald) else []
-        found = [(i, *row) for i, own in enumerate(parts) for row in own if row]
-        self.tests, self.owners, self.place = None, np.zeros(0, int), np.full(len(family), -1)
-        if found and isinstance(law, Wald):
-            owners, *columns = zip(*found, strict=True)
-            self.tests, self.owners = TTests(law, *columns), np.array(owners)
-            self.place[self.owners] = range(len(owners))
-            self.place[[len(own) != 1 for own in parts]] = -1
+        self.t_tests: TTests | None = None
+        self.owners, self.sole_test = np.zeros(0, int), np.full(len(family), -1)
+        if not isinstance(law := getattr(model, "sampling_law", None), Wald):
+            return
+        parts = [_t_rows(h, law) for h in family]
+        if found := [(owner, *part) for owner, own in enumerate(parts) for part in own if part]:
+            owners, rows, two_sided, of_range = zip(*found, strict=True)
+            self.t_tests, self.owners = TTests(law, rows, two_sided, of_range), np.array(owners)
+            self.sole_test[self.owners] = range(len(owners))
+            self.sole_test[[len(own) != 1 for own in parts]] = -1
 
     @property
     def assumptions(self) -> str:
@@ -87,7 +88,7 @@ class LocalTest(ABC):
     @property
     def interval_method(self) -> str:
         """Words to follow "The intervals are simultaneous,"."""
-        if self.has_bonferroni_intervals and self.tests:
+        if self.has_bonferroni_intervals and self.t_tests:
             return BONFERRONI
         return reporting_of(self.model).interval_method
 
@@ -100,18 +101,19 @@ class LocalTest(ABC):
     @cached_property
     def p_values(self) -> Array:
         """Each member's own `p_value`. Those of plain t tests are found all at once."""
-        sampling_law_of(self.model)
-        plain = self.tests.p_values(self.tests.own_df) if self.tests else np.zeros(0)
-        members = progress(list(zip(self.family, self.place, strict=True)), "Testing hypotheses")
-        return np.array([plain[k] if k >= 0 else p_value(self.model, h) for h, k in members])
+        sampling_law_of(self.model)  # refuses a model that has none
+        plain = self.t_tests.p_values(self.t_tests.own_df) if self.t_tests else np.zeros(0)
+        members = list(zip(self.family, self.sole_test, strict=True))
+        in_turn = progress(members, "Testing hypotheses")
+        return np.array([plain[k] if k >= 0 else p_value(self.model, h) for h, k in in_turn])
 
     @cached_property
     def safe_p_values(self) -> Array:
         """The same at the degrees of freedom that are safe among so many. Combine these."""
         p = self.p_values.copy()
-        if tests := self.tests:
-            df = tests.stepping_df
-            np.maximum.at(p, self.owners, tests.p_values(df) * (df < tests.own_df))
+        if tests := self.t_tests:
+            is_reduced = tests.stepping_df < tests.own_df
+            np.maximum.at(p, self.owners[is_reduced], tests.p_values(tests.stepping_df)[is_reduced])
         return p
 
 
@@ -126,7 +128,7 @@ class Bonferroni(LocalTest):
         return "closed Bonferroni tests (Holm's method, with Shaffer's logical constraints)"
 
     def adjusted(self) -> Array:
-        of_pairs = self.of_pairs if self.tests else None
+        of_pairs = self.of_pairs if self.t_tests else None
         return close(self.family, self.safe_p_values, simes=self.simes, of_pairs=of_pairs)
 
     def of_pairs(self, members: Positions) -> Array:
@@ -134,9 +136,10 @@ class Bonferroni(LocalTest):
 
     def pairs_and_means(self, members: Positions) -> tuple[Positions, Array]:
         """The two groups of each of all pairs, and the groups' means up to a shift and a factor."""
-        assert self.tests and self.tests.ends is not None
-        pairs, values = self.tests.ends[self.place[members]], self.tests.values[self.place[members]]
-        return pairs, np.bincount(pairs.ravel(), np.outer(values, [1, -1]).ravel()).astype(float)
+        assert self.t_tests and self.t_tests.pairs is not None
+        own = self.sole_test[members]
+        pairs, leads = self.t_tests.pairs[own], np.outer(self.t_tests.values[own], [1, -1])
+        return pairs, np.bincount(pairs.ravel(), leads.ravel()).astype(float)  # summed by group
 
 
 class Simes(Bonferroni):
@@ -156,17 +159,17 @@ class SmallestP(Bonferroni):
 
     @cached_property
     def correlated(self) -> TTests | None:
-        return self.tests if self.tests and self.tests.law.trusts_correlations else None
+        return self.t_tests if self.t_tests and self.t_tests.law.trusts_correlations else None
 
     @property
     def method(self) -> str:
         if not self.correlated:
             return super().method
-        ends, name = self.correlated.ends, "Westfall's method"
-        if self.correlated.variances is not None:
+        pairs, name = self.correlated.pairs, "Westfall's method"
+        if self.correlated.group_variances is not None:  # all pairs
             name += ", which steps Tukey's down"
-        elif ends is not None and np.bincount(ends.ravel()).max() == len(ends) == ends.max():
-            name = "Dunnett's step-down method"
+        elif pairs is not None and np.bincount(pairs.ravel()).max() == len(pairs) == pairs.max():
+            name = "Dunnett's step-down method"  # one group is in every pair, and meets all others
         return f"closed max-t tests ({name})"
 
     def adjusted(self) -> Array:
@@ -176,14 +179,14 @@ class SmallestP(Bonferroni):
         return close(self.family, self.safe_p_values, chance=chance, of_pairs=self.of_pairs)
 
     def chance(self, tests: TTests, members: Positions, p: float) -> float:
-        known = self.place[members][self.place[members] >= 0]
-        return min(tests.chance(known, p) + (len(members) - len(known)) * p, 1.0)
+        own = self.sole_test[members]
+        return min(tests.chance(own[own >= 0], p) + int((own < 0).sum()) * p, 1.0)
 
     def of_pairs(self, members: Positions) -> Array:
         if not (tests := self.correlated):
             return super().of_pairs(members)
         p, (pairs, means) = self.safe_p_values[members], self.pairs_and_means(members)
-        if tests.variances is not None:
+        if tests.group_variances is not None:  # the means are as if independent
             chances = partial(range_chances, most=len(means), df=tests.common_df)
             return partitions.westfall(p, pairs, means, chances)
         # The studentized range does not apply, so use the correlations and the logic in turn.
@@ -235,18 +238,19 @@ class Joint(EveryIntersection):
 
     @property
     def method(self) -> str:
-        is_f = self.tests and math.isfinite(self.tests.common_df)
+        is_f = self.t_tests and math.isfinite(self.t_tests.common_df)
         return "closed F tests" if is_f else "closed testing, with each intersection's joint test"
 
     def local_p_value(self, intersection: Hypothesis) -> float:
         return p_value(self.model, intersection)
 
     def adjusted(self) -> Array:
-        tests = self.tests
-        is_f = tests and tests.law.has_one_scale and as_pairs(self.family) is not None
-        if not (tests and is_f) or tests.ends is None or tests.variances is None:
+        tests = self.t_tests
+        if not tests or not tests.law.has_one_scale or as_pairs(self.family) is None:
             return super().adjusted()
-        squares = partitions.least_squares(tests.ends, tests.values, 1 / tests.variances)
+        if tests.pairs is None or tests.group_variances is None:  # the means are correlated
+            return super().adjusted()
+        squares = partitions.least_squares(tests.pairs, tests.values, 1 / tests.group_variances)
         ranks, df = np.arange(squares.shape[1], 0, -1), tests.common_df
         if math.isinf(df):
             local = special.chdtrc(ranks, squares)

@@ -30,8 +30,8 @@ def shaffer(p: Array, pairs: Positions, means: Array | None = None) -> Array:
         likeness = np.zeros((count, count))
         likeness[a, b] = likeness[b, a] = np.searchsorted(p, p * (1 + TIE), side="right")
         means = np.linalg.eigh(np.diag(likeness.sum(axis=0)) - likeness)[1][:, 1]
-    within = np.arange(count + 1) * np.arange(-1, count) / 2
-    return _step_down(p, pairs, means, lambda some: np.outer(some, within), lambda bound: bound)
+    pairs_among = np.arange(count + 1) * np.arange(-1, count) / 2  # 0, 1, 2, ... groups
+    return _step_down(p, pairs, means, lambda some: np.outer(some, pairs_among), lambda sums: sums)
 
 
 def westfall(p: Array, pairs: Positions, means: Array, chances: Callable[[Array], Array]) -> Array:
@@ -73,20 +73,20 @@ def _step_down(
     count, gain, limits = len(means), gains(p), p * (1 - TIE)
     holm = p * (len(p) - np.searchsorted(p, limits))
     ceilings = np.minimum(holm, p_value_of(gain[:, count])).clip(max=1)
-    size = max(NUMBERS_IN_CACHE // count, 1)
+    size = max(NUMBERS_IN_CACHE // count, 1)  # of a batch of pairs
 
     def in_order(ranks: Positions) -> Array:
         low, high = np.sort(ranks[pairs], axis=1).T
-        spans = np.zeros((count, count))
+        spans = np.zeros((count, count))  # the largest p of a pair at or outside ranks [l, r]
         spans[low, high] = p
         spans = np.maximum.accumulate(spans, axis=0)
         spans = np.maximum.accumulate(spans[:, ::-1], axis=1)[:, ::-1]
         steps = np.zeros(len(p))
         for batch in np.split(np.arange(len(p)), range(size, len(p), size)):
-            if (open_ := batch[ceilings[batch] > steps.max()]).size:
-                first = [np.searchsorted(spans[:r, r], limits[open_]) for r in range(count)]
-                sums = _largest_sums(np.array(first), low[open_], high[open_], gain[open_].T)
-                steps[open_] = np.minimum(p_value_of(sums), ceilings[open_])
+            if (live := batch[ceilings[batch] > steps.max()]).size:  # the rest cannot raise it
+                first = [np.searchsorted(spans[:r, r], limits[live]) for r in range(count)]
+                sums = _largest_sums(np.array(first), low[live], high[live], gain[live].T)
+                steps[live] = np.minimum(p_value_of(sums), ceilings[live])
         return running_largest(steps, p)
 
     return np.asarray(np.min([in_order(ranks) for ranks in _ranks(p, pairs, means)], axis=0))
@@ -100,7 +100,7 @@ def _largest_sums(first: Positions, low: Positions, high: Positions, gains: Arra
     runs, one of which, perhaps empty, takes in the pair.
     """
     count, columns = len(first) - 2, np.arange(len(low))
-    others = np.arange(count)[:, None] + np.zeros_like(low)
+    others = np.arange(count)[:, None] + np.zeros_like(low)  # the points, skipping the pair
     others += others >= low
     others += others >= high
     apart, joined = np.zeros((2, count + 1, len(low)))  # best prefixes, without and with the pair

@@ -2,6 +2,7 @@
 
 import math
 import string
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -125,7 +126,8 @@ def _simulated(model: Estimates) -> Statistics:
     if law.has_one_scale and np.isfinite(law.df):
         noise /= np.sqrt(rng.chisquare(law.df, DRAWS) / law.df)
     # Single precision halves the time, once a common error and the units are taken out.
-    unit = np.abs(noise := noise - noise.mean(axis=0)).max()
+    noise -= noise.mean(axis=0)
+    unit = np.abs(noise).max()
     single = (noise / unit).astype(np.float32)
     return lambda weights, draws: (weights * unit).astype(np.float32) @ single[:, draws]
 
@@ -162,24 +164,21 @@ def letters(pairs: pd.DataFrame, cutoff: float = 0.05) -> pd.Series:
         raise ValueError("pairs must have an adjusted value for every pair of its groups, once.")
     adjusted = both.pivot(index="a", columns="b", values="adjusted").loc[names, names].to_numpy()
     sets = _letter_sets(~(adjusted < between_zero_and_one(cutoff, "cutoff")))
-    symbols = np.array(
-        [string.ascii_letters[i % 52] + str(i // 52 or "") for i in range(len(sets))]
-    )
-    return pd.Series(
-        ["".join(symbols[own]) for own in sets.T], names.rename("group"), name="letters"
-    )
+    symbols = [string.ascii_letters[i % 52] + str(i // 52 or "") for i in range(len(sets))]
+    words = ["".join(compress(symbols, is_member)) for is_member in sets.T]
+    return pd.Series(words, names.rename("group"), name="letters")
 
 
 def _letter_sets(alike: Mask) -> Mask:
     """Rows of groups that are all alike, such that every group and every alike pair is in one."""
-    sets, shared = [], np.zeros(alike.shape, int)
+    sets, shared = [], np.zeros(alike.shape, int)  # how many letters each pair shares
     while len(apart := np.argwhere(alike & (shared == 0))):
         members = np.isin(np.arange(len(alike)), apart[0])
         for group in np.flatnonzero(alike[members].all(axis=0)):
             members[group] = alike[group, members].all()
         sets.append(members)
         shared += np.outer(members, members)
-    for members in sets:
+    for members in sets:  # take a letter from each group that can spare it
         for group in np.flatnonzero(members):
             others = members & (np.arange(len(alike)) != group)
             if (shared[group, members] > 1).all():

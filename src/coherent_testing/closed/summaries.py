@@ -30,7 +30,7 @@ from ..models.base import Model, NamedTest, Quantity, Reporting, reporting_of
 from ..models.estimates import Estimates
 from .bootstrap import Bootstrap
 from .families import judged_through_parts
-from .local_tests import EveryIntersection, Joint, LocalTest, SmallestP, Supplied
+from .local_tests import Bonferroni, Joint, LocalTest, SmallestP, Supplied
 from .procedure import LocalLike, local_test, read_family
 
 if TYPE_CHECKING:
@@ -104,18 +104,18 @@ def summary(
     described = np.full((len(family), 4), np.nan)
     if quantities:
         described[list(quantities)] = test.intervals(list(quantities.values()), level)
+    estimate, error, low, high = described.T
     own = [_own_test(report, h, quantities.get(i)) for i, h in enumerate(family)]
     adjusted = test.adjusted()
     puzzling = [
         family[i]
         for i, quantity in quantities.items()
-        if adjusted[i] < _alpha(level) and _allows(family[i], quantity, *described[i, 2:])
+        if adjusted[i] < _alpha(level) and _allows(family[i], quantity, low[i], high[i])
     ]
     if ratios:
-        described[:, [0, 2, 3]] = np.exp(described[:, [0, 2, 3]])
-        described[:, 1] *= described[:, 0]
-    columns: dict[str, Any]
-    columns = dict(zip(["estimate", "standard_error", "low", "high"], described.T, strict=True))
+        estimate, low, high = np.exp([estimate, low, high])
+        error = error * estimate
+    columns = {"estimate": estimate, "standard_error": error, "low": low, "high": high}
     columns |= {"statistic": [one.statistic for one in own], "df": [one.df for one in own]}
     table = labelled(family, keys, columns | {"p_value": test.p_values, "adjusted": adjusted})
     table.attrs["ratios"] = ratios
@@ -192,7 +192,7 @@ def closed_pairs(
         Hypothesis(means.space, Local(p, equal), f"{texts[p[0]]} = {texts[p[1]]}") for p in pairs
     ]
     test = local_test(local, means, family)
-    tests = test.tests
+    tests = test.t_tests
     assert tests
     margins, adjusted = tests.errors * test.critical_values(tests, level), test.adjusted()
     a, b = np.array(means.space.names, dtype=object)[np.transpose(pairs)]
@@ -223,7 +223,7 @@ def plot_pairs(
 
     if kind not in ("grid", "intervals"):
         raise ValueError(f"kind must be 'grid' or 'intervals', not {kind!r}.")
-    pairs = read_pairs(pairs, *["low", "high"] * (kind == "intervals"))
+    pairs = read_pairs(pairs, "low", "high") if kind == "intervals" else read_pairs(pairs)
     cutoff = between_zero_and_one(cutoff, "cutoff")
     if kind == "grid":
         return plot_grid(both_ways(pairs), cutoff, ax)
@@ -264,10 +264,10 @@ def quantity_of(hypothesis: Hypothesis) -> Quantity | None:
         rising = flat.direction(row)
         if about and about <= {rising, opposite(rising)}:
             unit = Fraction(coefficients[support(row)[0]], row[support(row)[0]])
-            both = len(parts) > 1 or not parts[0].is_one_sided
-            is_ceiling = rising in about
-            sides = both or is_ceiling, both or not is_ceiling
-            return Quantity(row, unit, *sides, coefficients is written)
+            is_two_sided = len(parts) > 1 or not parts[0].is_one_sided
+            is_ceiling = rising in about  # which only a lower limit can refute
+            needs_low, needs_high = is_two_sided or is_ceiling, is_two_sided or not is_ceiling
+            return Quantity(row, unit, needs_low, needs_high, coefficients is written)
     return None
 
 
@@ -311,7 +311,7 @@ def _own_test(report: Reporting, hypothesis: Hypothesis, quantity: Quantity | No
     test, part = max(tested, key=lambda found: found[0].p_value)
     flat, row = hypothesis.space.flat, (part.equations + part.inequalities)[0]
     if test.signed and quantity and flat.direction(row) != flat.direction(quantity.row):
-        return test._replace(statistic=0 - test.statistic)
+        return test._replace(statistic=0 - test.statistic)  # unlike -x, this never gives -0.0
     return test
 
 
@@ -333,7 +333,7 @@ class NotedTable(pd.DataFrame):  # type: ignore[misc]
         # In a terminal pandas would hide the middle columns, which hold the intervals.
         with pd.option_context("display.max_columns", None, "display.width", 120):
             table = super().__repr__()
-        return "\n".join([table, *[""] * bool(notes), *notes])
+        return "\n".join([table, "", *notes]) if notes else str(table)
 
     def _repr_html_(self) -> str | None:
         table: Any = super()._repr_html_()
@@ -368,7 +368,7 @@ def _method(test: LocalTest, names: list[str], level: float | None) -> str:
         words += f" Adjusted by {test.method}."
     if level:
         intervals = "intervals are simultaneous," if is_several else "interval is"
-        is_plain = not is_several and test.tests and not isinstance(test, Bootstrap)
+        is_plain = not is_several and test.t_tests and not isinstance(test, Bootstrap)
         method = "the usual one" if is_plain else test.interval_method
         words += f" The {100 * level:g}% {intervals} {method}."
     return words
@@ -384,18 +384,17 @@ def _meanings(
     unclear = [i for i, q in quantities.items() if report.in_words(q) or not q.is_as_written]
     if unclear:
         quantity, names = quantities[unclear[0]], family[0].space.names
-        row = quantity.row
-        formula = " ".join(
-            f"{'-' if row[i] < 0 else '+'} {f'{abs(row[i])}*' * (abs(row[i]) != 1)}{names[i]}"
-            for i in sorted(support(row), key=lambda i: row[i] < 0)
-        )
-        words = report.in_words(quantity) or formula.removeprefix("+ ")
-        rest = ", and likewise for the rest" * (len(unclear) > 1)
+        terms = []
+        for i in sorted(support(quantity.row), key=lambda i: quantity.row[i] < 0):
+            sign, size = "-" if quantity.row[i] < 0 else "+", abs(quantity.row[i])
+            terms.append(f"{sign} {names[i]}" if size == 1 else f"{sign} {size}*{names[i]}")
+        words = report.in_words(quantity) or " ".join(terms).removeprefix("+ ")
+        rest = ", and likewise for the rest" if len(unclear) > 1 else ""
         yield f"The estimate for '{family[unclear[0]]}' is {words}{rest}."
 
 
 def _unused_p_values(test: LocalTest) -> Iterator[str]:
-    if not isinstance(test, EveryIntersection) and (joint := judged_through_parts(test.family)):
+    if isinstance(test, Bonferroni | Bootstrap) and (joint := judged_through_parts(test.family)):
         yield (
             f"{_names([test.family[i] for i in joint])}: an intersection of other rows gets the "
             'smallest of their adjusted values. Its own p-value was not used; local="joint" would '
@@ -408,18 +407,19 @@ def _why_rejected(
 ) -> Iterator[str]:
     if not puzzling:
         return
-    causes = {
-        "the intervals must hold for every row at once, and the test only for the rows that could "
-        "still be true": len(test.family) > 1,
-        "an equivalence test looks at one side at a time, and an interval at both": any(
-            len(h.pieces) > 1 for h in puzzling
-        ),
-        "these intervals are more cautious than the tests": test.tests is None,
-    }
+    causes = []
+    if len(test.family) > 1:
+        causes.append(
+            "the intervals must hold for every row at once, and the test only for the rows that "
+            "could still be true"
+        )
+    if any(len(h.pieces) > 1 for h in puzzling):
+        causes.append("an equivalence test looks at one side at a time, and an interval at both")
+    if test.t_tests is None:
+        causes.append("these intervals are more cautious than the tests")
     if any(row[-1] for h in puzzling for row in rows_in(h.formula)):
         null = "a null value"
-    why = "; ".join(cause for cause, applies in causes.items() if applies) or "the methods differ"
-    one = len(puzzling) == 1
+    why, one = "; ".join(causes) or "the methods differ", len(puzzling) == 1
     yield (
         f"{_names(puzzling)} {'is' if one else 'are'} rejected at {_alpha(level):g} though "
         f"{'its interval covers' if one else 'their intervals cover'} {null}: {why}."
@@ -428,14 +428,14 @@ def _why_rejected(
 
 def _cautions(test: LocalTest) -> Iterator[str]:
     """What was done about small groups, and when another method would be the better plan."""
-    tests, seen = test.tests, getattr(test.model, "observations", None)
+    tests, seen = test.t_tests, getattr(test.model, "observations", None)
     if not tests or isinstance(test, Bootstrap):
         return
     has_own_tests = isinstance(test, Joint | Supplied)
     df = tests.df if has_own_tests else tests.stepping_df
     if (reduced := df < tests.own_df).any():
-        uses = {"adjusted values": not has_own_tests, "intervals": (tests.df < tests.own_df).any()}
-        what = " and ".join(use for use, applies in uses.items() if applies)
+        uses = [] if has_own_tests else ["adjusted values"]
+        what = " and ".join([*uses, "intervals"] if (tests.df < tests.own_df).any() else uses)
         yield (
             f"For the {what}, the degrees of freedom of {len(set(test.owners[reduced])):,} of the "
             f"{len(test.family):,} rows were reduced, to as few as {df[reduced].min():.3g}, "

@@ -171,9 +171,8 @@ class BayesTest(Report):
         return self.risk_reject < self.risk_keep * (1 - TIE)
 
     def _sentences(self) -> list[str]:
-        keep, reject = distinguishable(
-            *(float(f"{r:.10g}") for r in (self.risk_keep, self.risk_reject))
-        )
+        rounded = [float(f"{risk:.10g}") for risk in (self.risk_keep, self.risk_reject)]
+        keep, reject = distinguishable(*rounded)
         return [
             f'{"Reject" if self.reject else "Keep"} "{self.hypothesis}": the risk of keeping it is '
             f"{keep}, and of rejecting it {reject}."

@@ -210,7 +210,7 @@ class HistogramTest(DistanceTest):
         name = "The histogram distance" if self.method == "paper" else "Pearson's sqrt(X^2 / n)"
         evidence = (
             f"{name} is {statistic} and the threshold is {threshold} "
-            f"(n = {self.n:,}, {self.cells:,} cell{'s' * (self.cells > 1)})."
+            f"(n = {self.n:,}, {self.cells:,} {'cells' if self.cells > 1 else 'cell'})."
         )
         if math.isinf(self.statistic):
             evidence = "The data hold a value that the null gives no probability."
@@ -219,11 +219,8 @@ class HistogramTest(DistanceTest):
         near = f"only that the true distribution function is within {self.cdf_margin:.3g} of"
         rounded = f", once both are rounded to {self.resolution:g}" if self.resolution else ""
         meaning = f", {near} one in the null{rounded}" if self.cdf_margin < 1 else ""
-        return [
-            "The null is not rejected.",
-            evidence,
-            f"That does not show it to be true{meaning}.",
-        ]
+        caution = f"That does not show it to be true{meaning}."
+        return ["The null is not rejected.", evidence, caution]
 
 
 def histogram_test(
@@ -314,7 +311,7 @@ def _algorithm_2(
             "x has ties that the null does not explain, and they could decide the result. "
             "If x was rounded, give the step as resolution=, such as resolution=0.1."
         )
-    slack = TOLERANCE * any(isinstance(member, NormalLocation) for member in family)
+    slack = TOLERANCE if any(isinstance(member, NormalLocation) for member in family) else 0
     margin = threshold + int(counts.max()) / n + slack
     return HistogramTest(statistic, threshold, n, delta, len(counts), margin, resolution, "paper")
 

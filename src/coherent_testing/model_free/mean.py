@@ -245,7 +245,7 @@ def betting_end(values: Array, shares: Array, rate: float) -> float:
     deviations, tries = values - mean, iter(progress(itertools.count(), "Trying bets"))
 
     def margin(log_a: float) -> float:
-        next(tries)
+        next(tries)  # only to move the progress bar
         scale = mean + math.exp(log_a)
         return -scale * math.expm1(shares @ np.log1p(deviations / scale) - rate)
 

@@ -36,7 +36,7 @@ class Likelihood(Protocol):
 
 
 class SamplingLaw(Protocol):
-    """How far data stray from the true parameter."""
+    """How far data stray from the true parameter. A `Piece` is one convex part of a hypothesis."""
 
     def least_discrepancy(self, hypothesis: Hypothesis) -> float:
         """The least distance from the data to a point of the hypothesis; infinite if it has none.

@@ -64,7 +64,7 @@ class Hill:
 
     def least_drop(self, piece: Piece) -> float:
         best = nearest(piece, self.peak, self.parameter)
-        return 0.0 if best == self.peak > 0 else float(self.drop(best))
+        return 0.0 if best == self.peak and self.peak > 0 else float(self.drop(best))
 
     def least_deviance(self, hypothesis: Hypothesis) -> float:
         return min(map(self.least_drop, hypothesis.raw_pieces), default=math.inf)
@@ -77,8 +77,10 @@ class Hill:
 
     def beyond(self, level: float) -> float:
         """The probability of the values at which the drop is at least this."""
-        if level == math.inf or level <= (0 if self.peak else self.drop(SMALLEST)):
-            return float(level < math.inf)
+        if level == math.inf:
+            return 0.0
+        if level <= (0 if self.peak else self.drop(SMALLEST)):  # the least drop of all
+            return 1.0
         top = math.nextafter(min(self.distribution.support()[1], LARGEST), 0)
         below = self.distribution.cdf(self._crossing(level, SMALLEST)) if self.peak else 0
         return min(float(below + self.distribution.sf(self._crossing(level, top))), 1.0)

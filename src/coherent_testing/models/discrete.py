@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import spatial
 
 from .._inputs import keyed, label, numbers
-from .._logic.formulas import AnyOf, Constraint, Formula, Row, Signs, satisfied
+from .._logic.formulas import AnyOf, Constraint, Formula, Row, Signs, rewritten, satisfied
 from .._logic.names import NUMBER, plain, quote, read_number, vocabulary
 from .._logic.parser import parse
 from .._logic.regions import exact
@@ -27,6 +27,8 @@ from .posteriors import Update
 
 MAX_STATES = 100_000
 WORD_TOKENS = {"name", "=", "!=", "and", "or", "not", ",", ";", "(", ")", "end"}
+# A state in backticks, as a tuple (group 1), or in quotation marks (group 2).
+TYPED_STATE = re.compile(r"""`[^`]*`|\(([^()=]*,[^()=]*)\)|['"‘“](.+?)['"’”](?!\w)""")
 
 
 class Discrete(Model):
@@ -264,18 +266,14 @@ class FiniteSpace(Space):
     def _parse_words(self, given: str) -> Formula:
         """Read the words as if they were parameters, and then put in their positions."""
         words = vocabulary((self.names[0], *map(_word, self.states)))
-        text = re.sub(
-            r"""`[^`]*`|\(([^()=]*,[^()=]*)\)|['"‘“](.+?)['"’”](?!\w)""", self._in_backticks, given
-        )
+        text = TYPED_STATE.sub(self._in_backticks, given)
         advice = (
             f"states that are words can only be compared with {self.names[0]}, by = or !=, as in "
             f"{quote(self.names[0])} = {quote(words.names[1])}."
         )
 
-        def placed(formula: Formula) -> Formula:
-            if not isinstance(formula, Constraint):
-                return type(formula)(tuple(map(placed, formula.parts)))
-            sign = formula.row[0]
+        def placed(formula: Constraint) -> Constraint:
+            sign = formula.row[0]  # the parameter's; the state's is the opposite
             if not sign:
                 raise fault(text, 0, advice)
             position = formula.row.index(-sign) - 1
@@ -283,7 +281,7 @@ class FiniteSpace(Space):
 
         if any(token.kind not in WORD_TOKENS for token in tokens(text, words)):
             raise fault(text, 0, advice)
-        return placed(parse(text, words).among(range(len(words.names))))
+        return rewritten(parse(text, words).among(range(len(words.names))), placed)
 
     def signs(self, row: Row) -> Signs:
         """The exact sign of a row at each state."""

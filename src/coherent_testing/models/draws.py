@@ -64,7 +64,7 @@ def _variables(draws: Any) -> dict[str, Any]:
         draws = draws["posterior"]
     if _is_xarray(draws) and draws.name is not None:
         draws = {draws.name: draws}
-    draws = getattr(draws, "data_vars", draws) if hasattr(type(draws), "data_vars") else draws
+    draws = draws.data_vars if hasattr(type(draws), "data_vars") else draws
     keys = getattr(draws, "column_names", getattr(draws, "columns", None))
     if keys is None and not hasattr(draws, "keys"):
         raise TypeError(
@@ -103,9 +103,10 @@ def _read_draws(variables: dict[str, Any], chains: bool | None) -> tuple[list[st
         leading[name] = array.shape[:axes]
         first = next(iter(leading))
         if array.ndim < axes or leading[name] != leading[first]:
+            shared_axes = "chains and draws" if axes > 1 else "draws"
             raise ValueError(
                 f"draws: '{name}' has shape {array.shape} and '{first}' starts with "
-                f"{leading[first]}, but each must have the same {'chains and ' * (axes - 1)}draws."
+                f"{leading[first]}, but each must have the same {shared_axes}."
             )
         entries = [",".join(map(label, index)) for index in itertools.product(*labels)]
         names += [f"{name}[{entry}]" if labels else name for entry in entries]

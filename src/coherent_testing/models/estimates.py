@@ -76,7 +76,8 @@ class Estimates(Model):
     def _set_up(
         self, reading: Reading, draws: int = DEFAULT_DRAWS, rng: Seed = DEFAULT_SEED
     ) -> Self:
-        self.space, self.covariance, law, self.assumptions = reading[:4]
+        self.space, self.covariance, law = reading.space, reading.covariance, reading.law
+        self.assumptions = reading.assumptions
         self.likelihood, self.values = law.normal, law.normal.values
         self.df = law.df if np.all(np.isfinite(law.df)) else None
         self.observations, self._strata = reading.observations, reading.strata
@@ -237,7 +238,7 @@ class Estimates(Model):
         return against_control(self._comparable(), control, alternative)
 
     def _comparable(self) -> list[dict[str, str]]:
-        if self._strata == []:
+        if self._strata == []:  # whereas None lets every parameter be compared
             raise ValueError(
                 "These are coefficients, which leave out a factor's reference level or fall as the "
                 "mean rises. To compare levels, use Estimates.marginal_means(fit, factor)."
@@ -298,6 +299,7 @@ def span_of(quantities: list[str], model: Model) -> Flat:
     space, rows = model.space, []
     for text in quantities:
         quantity = quote(text) if text in space.names else text
+        # Unlike a bare 0, log(1) has one meaning on a log scale too.
         equations = conjuncts(model.hypothesis(f"({quantity}) = log(1)").formula) or ()
         if not any(any(equation.row[:-1]) for equation in equations):
             raise ValueError(f"quantities: {text!r} is not a linear combination of parameters.")

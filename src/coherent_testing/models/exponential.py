@@ -80,14 +80,15 @@ class _Pivotal:
     """The exact law of the deviance at the true rate, which is the same for every rate."""
 
     def __init__(self, pivot: Hill, is_exact: bool) -> None:
-        self.pivot, self.is_exact, self.least_discrepancy = pivot, is_exact, pivot.least_deviance
+        self.pivot, self.is_exact = pivot, is_exact
+        self.least_discrepancy = pivot.least_deviance
 
     def tail(self, discrepancy: float) -> float:
         return self.pivot.beyond(discrepancy) if self.is_exact else float(chdtrc(1, discrepancy))
 
     def one_sided(self, piece: Piece) -> float:
         low, high = interval(piece)
-        rates, is_upper_bound = self.pivot.distribution, piece.inequalities[0][0] > 0
+        rates, is_upper_bound = self.pivot.distribution, high < np.inf
         return float(rates.cdf(high) if is_upper_bound else rates.sf(low))
 
     def all_sided(self, piece: Piece) -> float:
@@ -106,7 +107,7 @@ def _read_prior(prior: Any) -> tuple[float, float]:
 class _Gamma(type(stats.gamma)):  # type: ignore[misc]
     """SciPy's gamma, whose far lower tail is 4 per cent too small at a shape of ten million.
 
-    Its noncentral chi-square is accurate there.
+    Its noncentral chi-square is accurate there, so we use that with next to no noncentrality.
     """
 
     def _cdf(self, x: Array, a: Array) -> Any:

@@ -28,7 +28,7 @@ UNRESOLVED = 10 / (BATCH * MAX_BATCHES)  # a simulated p-value below this rests 
 DEFAULT_DRAWS = 100_000
 MAX_DRAWN_NUMBERS = 500_000_000
 KEPT_NUMBERS = 20_000_000  # up to this many, every parameter is drawn at once and kept
-DOUBT = 0.001  # the chance that a true value lies past one end of its range
+MISS_CHANCE = 0.001  # the chance that a true value lies past one end of its range
 STRETCHES = 30  # of a chain, whose means are compared to see how well it mixes
 OUTLIERS = 2_000  # draws pushed outwards, to see what a loss may cost there
 HEAVIEST_TAIL = 0.8  # a mean is infinite from 1 up, and its estimate erratic well before
@@ -115,7 +115,7 @@ class Sample(Continuum):
         share, count = float(inside.mean()), self.effective_count(inside, hypothesis)
         return _clopper_pearson(share, count), round(share * count)
 
-    def beyond(self, draws: Array) -> Array:
+    def outliers(self, draws: Array) -> Array:
         """Points that lie further out than the draws: extremes, and others, pushed outwards."""
         centre = np.median(draws[:OUTLIERS], axis=0)
         extremes = draws[np.r_[draws.argmin(axis=0), draws.argmax(axis=0)]]
@@ -130,7 +130,7 @@ class Sample(Continuum):
         draws = self.draw()
         low, high = draws.min(axis=0), draws.max(axis=0)
         floor, ceiling = np.where(low >= 0, 0, -np.inf), np.where(high <= 1, 1, np.inf)
-        within = (floor < points) & (points < ceiling) | (low <= points) & (points <= high)
+        within = ((floor < points) & (points < ceiling)) | ((low <= points) & (points <= high))
         return np.asarray(within.all(axis=1))
 
     def expectation(self, function: Callable[[Array], Array], near: Hypothesis | None) -> Bounded:
@@ -142,11 +142,11 @@ class Sample(Continuum):
                 "extreme draws carry the average. Use a loss that grows more slowly, or cap it."
             )
         mean, count = float(values.mean()), self.effective_count(values, near)
-        error = -float(special.ndtri(DOUBT)) * float(values.std()) / math.sqrt(count)
+        error = -float(special.ndtri(MISS_CHANCE)) * float(values.std()) / math.sqrt(count)
         # A set that no draw has reached still has some probability, and may cost much.
         worst = values.max()
         with suppress(ValueError, ArithmeticError), np.errstate(all="ignore"):
-            worst = max(worst, function(self.beyond(draws)).max())  # if it is defined out there
+            worst = max(worst, function(self.outliers(draws)).max())  # if it is defined there
         unseen = (worst - mean) * _clopper_pearson(0, count).high
         return Bounded(mean, max(mean - error, 0), mean + error + unseen)
 
@@ -154,8 +154,8 @@ class Sample(Continuum):
 def _clopper_pearson(share: float, count: float) -> Bounded:
     """A share of some independent draws, with its range."""
     held, rest = share * count, (1 - share) * count
-    low = special.betaincinv(held, rest + 1, DOUBT) if held else 0
-    high = special.betaincinv(held + 1, rest, 1 - DOUBT) if rest else 1
+    low = special.betaincinv(held, rest + 1, MISS_CHANCE) if held else 0
+    high = special.betaincinv(held + 1, rest, 1 - MISS_CHANCE) if rest else 1
     return Bounded(share, float(low), float(high))
 
 
@@ -259,5 +259,6 @@ class Simulated(Sample):
         columns = dict(enumerate(points.T))
         possible = np.full(len(points), True)
         for row, relation in self.space.constraints:
-            possible &= relation == "=" or signs(row, columns) < 0
+            if relation != "=":
+                possible &= signs(row, columns) < 0
         return possible

@@ -1,5 +1,7 @@
 """Draw how groups compare: a grid of adjusted p-values, and intervals for differences or ranks."""
 
+import math
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -30,13 +32,13 @@ def plot_grid(both: pd.DataFrame, cutoff: float, ax: Axes | None) -> Axes:
         ax = plt.subplots(figsize=(5.6, 4.2), layout="constrained")[1]
     rejected = np.ma.masked_where(np.isnan(grid), grid < cutoff)
     few = len(names) <= MOST_WITH_NUMBERS
-    colours = ListedColormap(["#E5E7EB", INK])
-    ax.pcolormesh(rejected, cmap=colours, vmin=0, vmax=1, edgecolor="white", linewidth=2 * few)
+    colours, gap = ListedColormap(["#E5E7EB", INK]), 2 if few else 0
+    ax.pcolormesh(rejected, cmap=colours, vmin=0, vmax=1, edgecolor="white", linewidth=gap)
     for i, j in np.argwhere(~np.isnan(grid) & few):
         colour = "white" if rejected[i, j] else INK
         text = "<0.001" if grid[i, j] < 0.001 else f"{grid[i, j]:.3f}"
         ax.text(j + 0.5, i + 0.5, text, ha="center", va="center", color=colour, fontsize=10)
-    every = -(-len(names) // MOST_NAMES)
+    every = math.ceil(len(names) / MOST_NAMES)
     places = np.arange(len(grid))[::every] + 0.5
     upright = few and sum(map(len, names)) < 50
     ax.set_xticks(places, names[:-1:every], rotation=0 if upright else 90, parse_math=False)
@@ -44,10 +46,8 @@ def plot_grid(both: pd.DataFrame, cutoff: float, ax: Axes | None) -> Axes:
     ax.set_ylim(len(grid), 0)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    title = (
-        f"Adjusted p-values; dark ones are below {cutoff:g}.\nEstimates rise from left to right."
-    )
-    ax.set_title(title, fontsize=10, color=INK)
+    title = f"Adjusted p-values; dark ones are below {cutoff:g}."
+    ax.set_title(f"{title}\nEstimates rise from left to right.", fontsize=10, color=INK)
     return ax
 
 
@@ -70,7 +70,7 @@ def plot_intervals(pairs: pd.DataFrame, cutoff: float, ratios: bool, ax: Axes | 
     ax.update_datalim(np.c_[finite, np.zeros_like(finite)])
     ax.autoscale_view()
     low, high = ends[:, :2].clip(*ax.set_xlim(ax.get_xlim())).T
-    ax.hlines(rows, low, high, colors=colours, linewidths=1 + rejected)
+    ax.hlines(rows, low, high, colors=colours, linewidths=np.where(rejected, 2, 1))
     faces = np.where(rejected, INK, "white").tolist()
     ax.scatter(pairs["difference"], rows, c=faces, edgecolors=colours, zorder=3)
     names = [f"{a} {sign} {b}" for a, b in zip(pairs["a"], pairs["b"], strict=True)]
@@ -78,9 +78,8 @@ def plot_intervals(pairs: pd.DataFrame, cutoff: float, ratios: bool, ax: Axes | 
     ax.set(ylim=(len(pairs) - 0.4, -0.6), xlabel="ratio" if ratios else "difference")
     ax.tick_params(axis="y", length=0)
     ax.spines[["left", "top", "right"]].set_visible(False)
-    ax.set_title(
-        f"Simultaneous intervals; filled ones are rejected at {cutoff:g}.", fontsize=10, color=INK
-    )
+    title = f"Simultaneous intervals; filled ones are rejected at {cutoff:g}."
+    ax.set_title(title, fontsize=10, color=INK)
     return ax
 
 
@@ -88,7 +87,7 @@ def plot_ranks(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Draw the intervals of `ranks`, or of some of its rows, with the possible winners filled."""
     if not {"rank", "best", "worst"} <= set(getattr(table, "columns", ())) or table.empty:
         raise TypeError("table must be the result of ranks(model), or some of its rows.")
-    rows, every = np.arange(len(table)), -(-len(table) // MOST_RANKED_NAMES)
+    rows, every = np.arange(len(table)), math.ceil(len(table) / MOST_RANKED_NAMES)
     if ax is None:
         ax = plt.subplots(figsize=(5.6, 1.3 + 0.2 * len(rows[::every])), layout="constrained")[1]
     may_win = (table["best"] == 1).to_numpy()

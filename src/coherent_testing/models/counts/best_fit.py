@@ -125,10 +125,10 @@ class Polytope:
 
     def __init__(self, piece: Piece) -> None:
         facets, self.size = piece.inequalities, piece.flat.size
-        self.equations = [  # with its slack added, a facet is an equation too
-            (*row[:-1], *[max(map(abs, row)) * (row == facet) for facet in facets], row[-1])
-            for row in piece.flat.rows + facets
-        ]
+        self.equations = []
+        for row in piece.flat.rows + facets:  # with its slack added, a facet is an equation too
+            slacks = [max(map(abs, row)) if row == facet else 0 for facet in facets]
+            self.equations.append((*row[:-1], *slacks, row[-1]))
         flat, inner = Flat(self.size + len(facets)).cut(self.equations), piece.inner_point
         assert flat is not None
         self.inner = np.array(flat.point([Fraction(inner[i], inner[-1]) for i in flat.free]), float)
@@ -162,7 +162,7 @@ class Polytope:
             fitted = basis @ (roots @ basis)
             gain, change = fitted @ fitted, fitted / roots
             step = min(1.0, 0.99 / max(-change.min(), 1e-300))
-            if gain < 0.01 * weights.min() or steps > MAX_STEPS / 4 and gain < NOISE:
+            if gain < 0.01 * weights.min() or (steps > MAX_STEPS / 4 and gain < NOISE):
                 found = start.copy()
                 found[self.varies] = slacks * (1 + step * change)
                 return found

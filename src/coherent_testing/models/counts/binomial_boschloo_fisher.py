@@ -70,6 +70,7 @@ class Binomial(NamedTuple):
             return float(np.sum(other - observed))
 
         mode = min(math.floor((n + 1) * p), x)
+        # The last outcome of the far tail, which holds those no likelier than x.
         far = bisect.bisect(range(mode + 1), False, key=lambda y: rarer_by(y) < -TIE) - 1
         if far < 0:
             return self.upper_tail()
@@ -98,32 +99,32 @@ def boschloo(contrast: Contrast, *, two_sided: bool) -> NamedTest | None:
         return None
     # The first row is claimed to have the smaller share in the first column.
     table = np.array([contrast.groups[0].counts[::-1], contrast.groups[1].counts])
-    name, sign = "Boschloo's exact test", 1
+    name, sign = "Boschloo's exact test", 1  # -1 while flips have reversed that claim
     for axis in (0, 1):  # put the smaller group and the rarer outcome first
         if np.diff(table.sum(axis=1 - axis))[0] < 0:
             table, sign = np.flip(table, axis), -sign
-    sizes, seen, whole = table.sum(axis=1), table[:, 0].sum(), table.sum()
-    if not seen:
+    sizes, successes, trials = table.sum(axis=1), table[:, 0].sum(), table.sum()
+    if not successes:
         return NamedTest(name, 1.0)
-    share = seen / whole
-    angle, error = math.asin(math.sqrt(share)), 0.5 / math.sqrt(whole)
+    share = successes / trials
+    angle, error = math.asin(math.sqrt(share)), 0.5 / math.sqrt(trials)  # on the arcsine scale
 
     def shares(reach: float, count: int) -> Array:
         ends = np.clip([angle - reach * error, angle + reach * error], 1e-9, np.pi / 2 - 1e-7)
         return np.asarray(np.sin(np.linspace(ends[0], ends[1], count)) ** 2)
 
-    low, high = np.round(whole * shares(2 * REACH, 2))
+    low, high = np.round(trials * shares(2 * REACH, 2))
     if (high - low + 1) * (min(sizes[0], high) + 1) > MAX_TABLES:
-        if sizes.prod() / whole * share * (1 - share) > 64:
+        if sizes.prod() / trials * share * (1 - share) > 64:  # the variance of a cell's count
             return None
-        name, low, high = "Fisher's exact test", seen, seen
+        name, low, high = "Fisher's exact test", successes, successes
 
     # A row for each total of successes, and a column for each number of them in the first group.
     totals, first = np.arange(low, high + 1), np.arange(min(sizes[0], high) + 1)
     column, row = (stats.binom.pmf(rest, sizes[1], share) for rest in (totals, low - first))
     joint = stats.binom.pmf(first, sizes[0], share) * linalg.toeplitz(column, row)
     chances = joint / joint.sum(axis=1, keepdims=True)
-    observed, x = chances[int(seen - low)], int(table[0, 0])
+    observed, x = chances[int(successes - low)], int(table[0, 0])
     if two_sided:
         fisher, ranked = observed[observed <= observed[x] * (1 + TIE)].sum(), np.sort(chances)
     else:
@@ -135,7 +136,8 @@ def boschloo(contrast: Contrast, *, two_sided: bool) -> NamedTest | None:
         attained[:, :-1] &= ranked[:, 1:] > ranked[:, :-1] * (1 + TIE)
     sizes_given_total = (tails * attained).max(axis=1)
     shifts = special.logit(shares(REACH, 91)) - special.logit(share)
-    weights = special.softmax(np.log(joint.sum(axis=1)) + np.outer(shifts, totals - seen), axis=1)
+    log_weights = np.log(joint.sum(axis=1)) + np.outer(shifts, totals - successes)
+    weights = special.softmax(log_weights, axis=1)  # of each total, with a row for each share
     return NamedTest(name, min(float((weights @ sizes_given_total).max()), 1.0))
 
 

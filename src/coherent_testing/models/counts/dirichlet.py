@@ -69,9 +69,8 @@ class Dirichlet:
         # Each group's mean score is linear in its rarer share, which has the finer floats.
         (u, v), (x, y) = (s if n[0] < n[1] else s[::-1] for s, n in contrast.groups)
         first, second = (stats.beta(*sorted(group.counts)) for group in contrast.groups)
-        slopes, constant = (float(u - v), float(x - y)), float(v + y - contrast.limit)
-        chance: float | None = sum_below_zero(first, second, slopes, constant)
-        return chance
+        constant = float(v + y - contrast.limit)
+        return sum_below_zero(first, second, float(u - v), float(x - y), constant)
 
     def highest(self, hypothesis: Hypothesis) -> float:
         """The density has the form of a likelihood, with `powers` for counts. Its peak is 0."""

@@ -14,7 +14,7 @@ from scipy import special
 
 from ..._inputs import DEFAULT_SEED, Seed, label
 from ..._labels import against_control, all_pairs
-from ..._logic.convex import Piece, interval
+from ..._logic.convex import Piece, nearest
 from ..._logic.formulas import Row, conjuncts, opposite, support
 from ..._logic.names import quote
 from ..._numerics import Array
@@ -197,8 +197,8 @@ def _refuse_rounded_shares(hypothesis: Hypothesis) -> None:
         return
     system = np.array([*rows, *totals.rows], dtype=float)
     system /= np.abs(system).max(axis=1, keepdims=True)
-    nearest = np.linalg.lstsq(system[:, :-1], -system[:, -1])[0]
-    if np.abs(system @ [*nearest, 1]).max() <= HALF_A_PERCENT:
+    closest = np.linalg.lstsq(system[:, :-1], -system[:, -1])[0]
+    if np.abs(system @ [*closest, 1]).max() <= HALF_A_PERCENT:
         raise ValueError(
             f"The hypothesis {str(hypothesis)!r} is impossible by a hair, as when rounded shares "
             "do not sum to 1. Write fractions, such as 1/3, or leave one share out."
@@ -224,7 +224,7 @@ class CountTests:
         return self._of_a_range(piece)
 
     def _of_one_quantity(self, row: Row, *, two_sided: bool) -> NamedTest:
-        contrast, sides = self.table.contrast(row), 1 + two_sided
+        contrast, sides = self.table.contrast(row), 2 if two_sided else 1
         if binomial := Binomial.of(contrast):
             p = binomial.two_sided() if two_sided else binomial.upper_tail()
             return NamedTest("the exact binomial test", p)
@@ -305,9 +305,8 @@ class TwoCategories(CountTests):
     def least_discrepancy(self, hypothesis: Hypothesis) -> float:
         rarer = int(self.table.counts.argmin())  # its share has the finer floats
         x, n = int(self.table.counts[rarer]), int(self.table.totals[0])
-        ends = [interval(piece, rarer) for piece in hypothesis.raw_pieces]
-        nearest = [Fraction(min(max(x / n, low), high)) for low, high in ends]
-        best = max((Binomial(x, n - x, p).two_sided_or_further() for p in nearest), default=0.0)
+        shares = [Fraction(nearest(piece, x / n, rarer)) for piece in hypothesis.raw_pieces]
+        best = max((Binomial(x, n - x, p).two_sided_or_further() for p in shares), default=0.0)
         return -math.log(best) if best else math.inf
 
     def tail(self, discrepancy: float) -> float:
@@ -348,11 +347,13 @@ class CountReport:
 
     def _bounded_rows(self, quantity: Quantity) -> list[Row]:
         row = self.flat.direction(quantity.row)
-        return [row] * quantity.needs_low + [opposite(row)] * quantity.needs_high
+        if quantity.needs_low and quantity.needs_high:
+            return [row, opposite(row)]
+        return [row if quantity.needs_low else opposite(row)]
 
     def _interval(self, quantity: Quantity, alpha: float) -> list[float]:
         contrast = self.table.contrast((*quantity.row[:-1], 0))
-        tail = alpha / (quantity.needs_low + quantity.needs_high)
+        tail = alpha / 2 if quantity.needs_low and quantity.needs_high else alpha
         low = -contrast.reversed().upper_limit(tail) if quantity.needs_low else -contrast.limit
         high = contrast.upper_limit(tail) if quantity.needs_high else contrast.most_excess
         error = math.sqrt(sum(group.variance for group in contrast.groups))

@@ -89,7 +89,8 @@ def read_prior(prior: Any, tally: Tally, categories: Any, count: Any) -> Array:
             raise ValueError(f"prior and counts do not have the same cells: see '{odd[0]}'.")
         prior = {name: cells[name] for name in names}
     values = numbers(prior if isinstance(prior, dict) else np.ravel(prior), "prior")
-    if len(values) not in (1, len(names), 1 + tally.is_of_events):
+    is_beta_pair = tally.is_of_events and len(values) == 2
+    if len(values) not in (1, len(names)) and not is_beta_pair:
         raise ValueError(f"prior must be one number or {len(names)}, not {len(values)}.")
     if values.min() <= 0:
         raise ValueError(f"prior must be positive, but has the value {values.min():g}.")
@@ -151,7 +152,7 @@ def _refuse_unless_counted(series: Any, name: str) -> None:
         levels = index.levels if index.nlevels > 1 else [index]
         is_in_words = any(level.dtype.kind not in "iufmM" for level in levels)
         is_a_column = isinstance(index, pd.RangeIndex) and index.name is None
-        if is_in_words or series.name == "count" and not is_a_column:  # value_counts names it so
+        if is_in_words or (series.name == "count" and not is_a_column):  # as from value_counts
             return
     written = "values" if is_pandas else "pd.Series(values)"
     as_dict = "unstack(fill_value=0).T.to_dict()" if is_pandas and len(levels) > 1 else "to_dict()"
@@ -187,7 +188,7 @@ def _from_table(table: pd.DataFrame, categories: list[str] | None, count: Any) -
     if count is not None:
         if len(wanted) > 2:
             raise ValueError("With count=, categories is the one column that names each category.")
-        index = [table.index.get_level_values(i) for i in range(table.index.nlevels * is_indexed)]
+        index = map(table.index.get_level_values, range(table.index.nlevels)) if is_indexed else ()
         keys = [*index, *others, *(columns[name] for name in wanted[:-1])]
         return _from_long_table(columns[wanted[-1]], keys)
     if not is_indexed and len(others) > 1:
@@ -201,8 +202,10 @@ def _from_table(table: pd.DataFrame, categories: list[str] | None, count: Any) -
 
 def _from_long_table(counts: pd.Series, keys: list[Any]) -> Rows:
     rows = _by_cell(counts.set_axis(pd.MultiIndex.from_arrays(keys)) if keys else counts)
+    if sum(map(len, rows.values())) <= len(counts):  # every cell has a row
+        return rows
     # Aa and aa may well be two labels, but if they share out one set of cells they are a slip.
-    for labels in map(pd.Series, keys if sum(map(len, rows.values())) > len(counts) else []):
+    for labels in map(pd.Series, keys):
         spelled = labels.map(label).drop_duplicates()
         if len(twins := spelled[spelled.str.casefold().duplicated(keep=False)]):
             raise ValueError(

@@ -13,9 +13,9 @@ from ..._numerics import Array, Mask
 LIKELIHOODS = {"GLM", "DiscreteModel", "PHReg", "GenericLikelihoodModel", "_ConditionalModel"}
 LOG_LINKS = {"log", "logit", "log hazard"}
 NEAR_ENOUGH = 0.1  # standard errors, from the reported estimate to the true maximum
-LAST_STEP = 0.02  # standard errors
+LAST_STEP = 0.02  # standard errors, that a robust fit may still have been moving when it stopped
 NEWTON_STEPS = 4
-SETTLED = 0.05  # the relative change in a variance
+SETTLED = 0.05  # the most that one such step changes the variance of a finite term, relatively
 INFINITE = (
     "have no finite estimate: the likelihood keeps rising as they grow, as when every outcome in a "
     "group is the same (separation). Merge or drop that group, or test the counts with Multinomial"
@@ -47,7 +47,7 @@ class Fit:
         held = self._read_constraints() / self.units
         self.constraints = held / np.linalg.norm(held, axis=1, keepdims=True)
         # A dispersion is not free in the search for a maximum, as it may be at its bound.
-        dispersion = np.eye(len(self.names))[len(self.names) - self.has_dispersion :]
+        dispersion = np.eye(len(self.names))[[-1] if self.has_dispersion else []]
         held = np.vstack([self.aliased.T, self.constraints, dispersion])
         self.free = linalg.null_space(held) / self.units[:, None]
 
@@ -104,7 +104,7 @@ class Fit:
         """Whether the scale of a GLM is fixed, by its family or by the user."""
         family, scale = type(self.model.family).__name__, float(self.result.scale)
         is_for_counts = family in ("Binomial", "Poisson", "NegativeBinomial")
-        return is_for_counts and scale == 1 or scale == self.model.scaletype
+        return (is_for_counts and scale == 1) or scale == self.model.scaletype
 
     def _read_names(self) -> list[str]:
         """A model with an equation for each outcome gets names such as age[yes]."""
@@ -113,8 +113,8 @@ class Fit:
             return [label(name) for name in data.param_names]
         if "MNLogit" not in self.kinds:
             raise ValueError(f"fit has several equations. {BY_HAND}")
-        dummy = re.compile(r"^.*\[(.*)\]$")
-        return [label(term) + dummy.sub(r"\1", label(y)).join("[]") for y, term in data.cov_names]
+        outcome = {y: re.sub(r"^.*\[(.*)\]$", r"\1", label(y)) for y, _ in data.cov_names}
+        return [f"{label(term)}[{outcome[y]}]" for y, term in data.cov_names]
 
     def _read_design(self) -> tuple[Array, Array]:
         """The lengths of the design's columns, and the directions in which they are collinear."""

@@ -32,7 +32,7 @@ def read_margins(
 ) -> Reading:
     design = Design(fit)
     settings = design.settings({} if at is None else at)
-    factors = [name for name, levels in settings.items() if levels[1:] or name in design.categories]
+    factors = [name for name in settings if len(settings[name]) > 1 or name in design.categories]
     inner, outer = _chosen(factor, "factor", factors), _chosen(by or [], "by", factors)
     if not inner or len({*outer, *inner}) < len(outer + inner):
         raise ValueError("factor must name at least one factor, and none twice or also in by.")
@@ -71,9 +71,9 @@ def read_margins(
 
 
 def _determined(rows: Array, aliased: Array) -> Mask:
-    """Which means can be estimated, alone or less another."""
+    """Which means can be estimated: their undetermined part is zero, or matches another's."""
     gaps = np.vstack([np.zeros(aliased.shape[1]), rows @ aliased]) / np.abs(rows).max()
-    return np.asarray((distance.cdist(gaps[1:], gaps) < 1e-8).sum(axis=1) > 1)
+    return np.asarray((distance.cdist(gaps[1:], gaps) < 1e-8).sum(axis=1) > 1)  # besides itself
 
 
 class Linked(Space):
@@ -82,7 +82,8 @@ class Linked(Space):
     def hypothesis(self, statement: HypothesisLike, *, name: str | None = None) -> Hypothesis:
         found = super().hypothesis(statement, name=name)
         # Only a contrast of means, or a single mean, may be compared, and only with zero.
-        if any(row[-1] or sum(row) and support(row)[1:] for row in rows_in(found.formula)):
+        rows = rows_in(found.formula)
+        if not all(row[-1] == 0 and (sum(row) == 0 or len(support(row)) == 1) for row in rows):
             raise ValueError(
                 f"{found.text!r} could be about the means or about their link, which differ. For "
                 "ratios of rates or odds, refit with a log or logit link. For the link's own "
@@ -92,7 +93,7 @@ class Linked(Space):
 
 
 def _notes(fit: Fit, others: dict[str, list[Any]], at: Mapping[str, Any]) -> list[str]:
-    averaged = [name for name, levels in others.items() if levels[1:]]
+    averaged = [name for name, levels in others.items() if len(levels) > 1]
     notes = [f"Averaged equally over {', '.join(averaged)}"] if averaged else []
     held = []
     for name, (value, *more) in others.items():

@@ -34,7 +34,7 @@ def read_fit(fit: Fit, parameters: str | Iterable[str] | None, df: float | None)
     groups = {factor: terms for factor, terms in factors.items() if set(terms) <= set(names)}
     space = Terms(names, where=fixed_relations(fit, weights, names), groups=groups)
     space.fitted, notes = fit.names, []
-    if any(_above(name, fit.names) for name in names):
+    if any(_interactions(name, fit.names) for name in names):
         notes.append("A term in an interaction is the effect where the rest are coded as zero")
     if fit.link_falls:
         notes.append("Under this link, a positive term lowers the mean")
@@ -49,9 +49,11 @@ class Terms(Space):
 
     def hypothesis(self, statement: HypothesisLike, *, name: str | None = None) -> Hypothesis:
         found = super().hypothesis(statement, name=name)
-        for word in tokens(statement, self.vocabulary) if type(statement) is str else ():
+        if type(statement) is not str:  # it was read before
+            return found
+        for word in tokens(statement, self.vocabulary):
             levels = list(self.vocabulary.cells(word.text) or ())
-            above = _above(levels[0], self.fitted) if levels else []
+            above = _interactions(levels[0], self.fitted) if levels else []
             absent = " = ".join([*map(quote, above), "0"])
             if above and not (set(above) <= set(self.names) and found <= absent):
                 raise ValueError(
@@ -62,7 +64,7 @@ class Terms(Space):
         return found
 
 
-def _above(term: str, names: list[str]) -> list[str]:
+def _interactions(term: str, names: list[str]) -> list[str]:
     """The interactions that contain a term."""
     own = set(LEVEL.sub("", term).split(":"))
     return [n for n in names if ":" in n and own < set(LEVEL.sub("", n).split(":"))]
@@ -71,10 +73,10 @@ def _above(term: str, names: list[str]) -> list[str]:
 def _factors(names: list[str]) -> dict[str, list[str]]:
     """The terms of each factor. C(year, Sum) also goes by C(year) and by year."""
     factors: dict[str, list[str]] = {}
-    for name in names:
+    for name in filter(LEVEL.search, names):
         factor = LEVEL.sub("", name)
         spellings = {factor, CATEGORICAL.sub(r"C(\1)", factor), CATEGORICAL.sub(r"\1", factor)}
-        for spelling in sorted(spellings - {"", *names}) if factor != name else ():
+        for spelling in sorted(spellings - {"", *names}):
             factors.setdefault(spelling, []).append(name)
     return factors
 
@@ -106,9 +108,9 @@ def reading_of(
         raise ValueError(f"fit: its constraints fix {list(space.names)}, so nothing is estimated.")
     errors = errors_of(fit, weights, df)
     estimable, covariance = _estimable(fit, errors, space, weights)
-    tested = (
-        weights[free] if estimable is None else np.array(estimable.rows, float)[:, :-1] @ weights
-    )
+    tested = weights[free]
+    if estimable is not None:
+        tested = np.array(estimable.rows, float)[:, :-1] @ weights
     count = min((clusters.max() + 1 for clusters in clusterings_of(fit)), default=np.inf)
     if len(tested) >= count:
         raise ValueError(

@@ -167,8 +167,10 @@ def _label_and_value(table: pd.DataFrame) -> tuple[Hashable, Hashable]:
     if len(texts) == len(others) == 1:
         return texts[0], others[0]
     group = (texts or others)[0]
-    value = [name for name in [*table.columns, *others] if name != group or table.shape[1] == 1][-1]
-    shown = ", ".join([*map(repr, table.columns[:NAMES_SHOWN]), "..."][: table.shape[1]])
+    # Suggest the last numeric column as the value, or failing that the last other one.
+    value = next((name for name in reversed([*table.columns, *others]) if name != group), group)
+    more = ", ..." if table.shape[1] > NAMES_SHOWN else ""
+    shown = ", ".join(map(repr, table.columns[:NAMES_SHOWN])) + more
     raise ValueError(
         f"groups: say what the columns {shown} hold.\n"
         f"  If one names the groups and one is measured: group={group!r}, value={value!r}\n"
@@ -205,11 +207,8 @@ def _wide(table: pd.DataFrame) -> pd.DataFrame:
     """A table whose every column is to be a group."""
     _check_count(table.shape[1])
     for name, column in table.items():
-        if (
-            _is_text(column)
-            and column.notna().any()
-            and pd.to_numeric(column, "coerce").isna().all()
-        ):
+        has_text = _is_text(column) and column.notna().any()
+        if has_text and pd.to_numeric(column, "coerce").isna().all():
             raise ValueError(
                 f"groups: the column {name!r} holds no numbers. If it names the rows, pass "
                 f"table.set_index({name!r}). If the groups, pass group={name!r} and value=."
@@ -233,7 +232,8 @@ def _whole_rows(groups: Any) -> pd.DataFrame:
             "they are one subject, pass table.groupby(table.index).mean(). If they are "
             "different subjects, pass table.reset_index(drop=True)."
         )
-    for row, column in np.argwhere(_blank(table).to_numpy(bool))[:1]:
+    if len(blanks := np.argwhere(_blank(table).to_numpy(bool))):
+        row, column = blanks[0]
         raise ValueError(
             f"groups: row '{table.index[row]}' has no value for '{table.columns[column]}', and "
             "paired columns need whole rows. If its absence cannot bias the means, pass "

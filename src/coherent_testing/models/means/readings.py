@@ -51,15 +51,12 @@ def square_root(covariance: Array, names: tuple[str, ...]) -> Array:
     # dpocon estimates the least eigenvalue, at a small part of the cost of finding them all.
     if failed or lapack.dpocon(factor, 1.0, uplo="L")[0] < 1e-13:
         weights = np.abs(np.linalg.eigh(correlation)[1][:, 0])
-        culprits = [
-            name for name, w in zip(names, weights, strict=True) if w > 1e-4 * weights.max()
-        ]
+        culprits = [names[i] for i in np.flatnonzero(weights > 1e-4 * weights.max())]
         raise ValueError(
             f"covariance is singular or not positive definite: a combination of {culprits} has no "
             "positive variance. Leave one of them out."
         )
-    root: Array = errors[:, None] * factor
-    return root
+    return np.asarray(errors[:, None] * factor)
 
 
 class Observations(NamedTuple):

@@ -36,7 +36,7 @@ class TTests:
         two_sided: Sequence[bool],
         of_range: Sequence[bool] | bool = False,
     ) -> None:
-        self.law, self.two_sided = law, np.array(two_sided)
+        self.law, self.two_sided, self.sides = law, np.array(two_sided), np.where(two_sided, 2, 1)
         self._contrasts = law.contrasts(rows)
         self.weights, self.values, self.errors, self.own_df, self.loadings = self._contrasts
         self.t = self.values / self.errors
@@ -46,7 +46,8 @@ class TTests:
         # Rows that differ only in their constant, units or sign have one number in `_directions`.
         self._signs = np.sign(self.weights[range(len(rows)), (self.weights != 0).argmax(axis=1)])
         rising = self.weights * self._signs[:, None]
-        _, self._distinct, self._directions = np.unique(rising, True, True, axis=0)
+        found = np.unique(rising, return_index=True, return_inverse=True, axis=0)
+        _, self._distinct, self._directions = found  # the first row of each number, and the numbers
         self.df = self._df_among(np.arange(len(rows)))
 
     def _df_among(self, rows: Positions) -> Array:
@@ -70,10 +71,10 @@ class TTests:
 
     def p_values(self, df: Array) -> Array:
         one_tail = t_below(df, -self.excess)
-        return np.asarray(one_tail * (1 + self.two_sided))
+        return np.asarray(one_tail * self.sides)
 
     @cached_property
-    def ends(self) -> Positions | None:
+    def pairs(self) -> Positions | None:
         """If each row is a difference: its added and its subtracted mean, numbered from 0."""
         if (np.count_nonzero(self.weights, axis=1) != 2).any() or self.weights.sum(axis=1).any():
             return None
@@ -81,11 +82,11 @@ class TTests:
         return np.unique(means, return_inverse=True)[1].reshape(-1, 2)
 
     @cached_property
-    def variances(self) -> Array | None:
+    def group_variances(self) -> Array | None:
         """If the rows are all pairs, and vary as if the means were independent: their variances."""
-        if self.ends is None or not self.two_sided.all():
+        if self.pairs is None or not self.two_sided.all():
             return None
-        pairs, squares = self.ends[self._distinct], self.errors[self._distinct] ** 2
+        pairs, squares = self.pairs[self._distinct], self.errors[self._distinct] ** 2
         if (count := pairs.max() + 1) < 3 or len(pairs) != math.comb(count, 2):
             return None
         sums = np.bincount(pairs.ravel(), np.repeat(squares, 2))
@@ -104,14 +105,15 @@ class TTests:
         """The chance that some of these rows has a p-value of at most p, if all are zero."""
         joint, place = self._joint_law
         chance = joint.chance(np.sort(place[members]), p)
-        if self.variances is None:
+        if self.group_variances is None:
             return chance
         # Simulation error must not lift it above Tukey's, which is a bound on it.
-        return min(chance, range_chances(np.array([p]), len(self.variances), self.common_df)[0, -1])
+        tukey = range_chances(np.array([p]), len(self.group_variances), self.common_df)[0, -1]
+        return min(chance, float(tukey))
 
     def bonferroni_critical_values(self, level: float) -> Array:
         """How many standard errors each interval needs, for all to cover with chance `level`."""
-        return threshold((1 - level) / len(self.t) / (1 + self.two_sided), self.df)
+        return threshold((1 - level) / len(self.t) / self.sides, self.df)
 
     def critical_values(self, level: float) -> Array:
         """The same from the joint law, if it can be trusted: Dunnett's, Tukey's or the like."""
@@ -122,12 +124,12 @@ class TTests:
         def excess(log_p: float) -> float:
             return math.log(self.chance(np.arange(count), math.exp(log_p)) / alpha)
 
-        if self.variances is None:
+        if self.group_variances is None:
             ends = math.log(alpha / count) - 1e-4, math.log(alpha) + 1e-4
             p = math.exp(optimize.brentq(excess, *ends, xtol=1e-7))
         else:
-            p = range_level(len(self.variances), self.common_df, alpha)
-        return threshold(p / (1 + self.two_sided), self.df)
+            p = range_level(len(self.group_variances), self.common_df, alpha)
+        return threshold(p / self.sides, self.df)
 
 
 class TReporting:
@@ -171,7 +173,7 @@ class TReporting:
         margins = errors * critical_values(tests, level)[own]
         low = np.where([q.needs_low for q in quantities], values - margins, -np.inf)
         high = np.where([q.needs_high for q in quantities], values + margins, np.inf)
-        return np.column_stack([values + 0.0, errors, low, high])
+        return np.column_stack([values + 0.0, errors, low, high])  # + 0.0 undoes a -0.0
 
     def in_words(self, quantity: Quantity) -> str | None:
         return None

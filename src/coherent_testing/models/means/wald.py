@@ -24,7 +24,7 @@ from ...hypotheses import Hypothesis
 from ..base import Density, NamedTest
 from ..simulation import Sampler, Simulation
 
-DIGITS_TO_SPARE = 3
+DIGITS_TO_SPARE = 3  # a best fit that would lose more is found in long decimals
 
 
 class Normal:
@@ -214,7 +214,7 @@ class Wald:
         return NormalSampler(self)
 
 
-BLOCK = 32  # columns of noise held at once
+COLUMNS_AT_ONCE = 32  # of noise
 
 
 class NormalSampler:
@@ -228,7 +228,7 @@ class NormalSampler:
         sources = np.flatnonzero(slopes.any(axis=0))
         draws = np.zeros((len(parameters), count))
         # Each source of noise has its own stream, so that only those needed are drawn.
-        for block in np.split(sources, range(BLOCK, len(sources), BLOCK)):
+        for block in np.split(sources, range(COLUMNS_AT_ONCE, len(sources), COLUMNS_AT_ONCE)):
             noise = [np.random.default_rng([seed, k + 1]).standard_normal(count) for k in block]
             touched = np.flatnonzero(slopes[:, block].any(axis=1))
             draws[touched] += slopes[np.ix_(touched, block)] @ np.array(noise)

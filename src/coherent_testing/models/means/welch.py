@@ -138,15 +138,12 @@ class SeparateSampler:
             return float(special.stdtr(dfs[0], -value / slopes[0]))
         if len(dfs) > 2:
             return None
-        chance: float | None = sum_below_zero(
-            stats.t(dfs[0]), stats.t(dfs[1]), (slopes[0], slopes[1]), value
-        )
-        return chance
+        return sum_below_zero(stats.t(dfs[0]), stats.t(dfs[1]), slopes[0], slopes[1], value)
 
 
 # The tail of a sum of independent squared t variables: chi-square, if variances were known
 
-CLASSES = 16
+CLASSES = 16  # the most different degrees of freedom that are convolved
 NODES, WEIGHTS = special.roots_sh_legendre(2)
 
 

@@ -16,6 +16,7 @@ from ..errors import Unsupported
 from ..hypotheses import Hypothesis, HypothesisLike
 from ..models.base import Bounded, Model, checked, posterior_of
 from ..models.discrete import Finite
+from ..models.simulation import Sample, Simulated
 
 MATERIAL = 0.25  # a share of a risk that simulation error may hide
 
@@ -237,10 +238,13 @@ def _risks(model: Model, costs: dict[Any, Cost], near: Hypothesis | None = None)
     best = min(risks, key=lambda decision: risks[decision].value)
     for rival, risk in risks.items():
         if rival != best and risk.low < (1 - MATERIAL) * risks[best].high:
+            remedy = Sample.remedy
+            if isinstance(posterior_of(model), Simulated):  # which knows some tails exactly
+                remedy = "Take more draws, or state costs on hypotheses about one quantity."
             raise Unsupported(
                 f'The posterior draws are too few to choose: the risk of "{best}" may be as high '
-                f'as {risks[best].high:.3g}, and that of "{rival}" as low as {risk.low:.3g}. Take '
-                "more draws, or give the costs as a dict of hypotheses about one quantity."
+                f'as {risks[best].high:.3g}, and that of "{rival}" as low as {risk.low:.3g}. '
+                f"{remedy}"
             )
     return pd.Series({decision: risk.value for decision, risk in risks.items()}, name="risk")
 

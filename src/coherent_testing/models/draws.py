@@ -43,9 +43,9 @@ class Draws(Model):
     """
 
     def __init__(self, draws: Any, *, chains: bool | None = None) -> None:
-        names, self._points = _read_draws(_variables(draws), chains)
+        names, shape, self._points = _read_draws(_variables(draws), chains)
         self.space = Space(names, groups=_vectors(names))
-        self.posterior = Sample(self.space, len(self._points), lambda: self._points)
+        self.posterior = Sample(self.space, shape, lambda: self._points)
 
     def to_frame(self) -> pd.DataFrame:
         """The draws, with a row each and a column for each parameter."""
@@ -84,8 +84,10 @@ def _is_xarray(values: Any) -> bool:
     return hasattr(type(values), "dims") and hasattr(type(values), "ndim")
 
 
-def _read_draws(variables: dict[str, Any], chains: bool | None) -> tuple[list[str], Array]:
-    """The name of each scalar parameter, and a table with a row a draw."""
+def _read_draws(
+    variables: dict[str, Any], chains: bool | None
+) -> tuple[list[str], tuple[int, ...], Array]:
+    """The scalar parameters' names, the shape of one's draws, and a table with a row a draw."""
     plain = {name: _numeric(v, name) for name, v in variables.items() if not _is_xarray(v)}
     starts = {array.shape[:2] for array in plain.values()}
     if chains is None and len(starts) == 1 and len(shared := starts.pop()) == 2:
@@ -111,7 +113,7 @@ def _read_draws(variables: dict[str, Any], chains: bool | None) -> tuple[list[st
         entries = [",".join(map(label, index)) for index in itertools.product(*labels)]
         names += [f"{name}[{entry}]" if labels else name for entry in entries]
         columns.append(array.reshape(-1, len(entries)))
-    return names, np.asfortranarray(np.hstack(columns))
+    return names, leading[first], np.asfortranarray(np.hstack(columns))
 
 
 def _from_xarray(values: Any, name: str) -> tuple[Array, int, list[Sequence[Any]]]:

@@ -56,13 +56,16 @@ def monte_carlo(draw: Callable[[int], Array], observed: float) -> Array:
 
 
 class Sample(Continuum):
-    """A chain of draws with a row each, any of which may meet an equation exactly."""
+    """Draws with a row each, any of which may meet an equation exactly.
+
+    The rows came from an array of this `shape`: one chain, or chains and draws in either order.
+    """
 
     fewest = 25  # the independent draws in a set that give its share an error of a fifth
     remedy = "Run the sampler for longer."
 
-    def __init__(self, space: Space, count: int, draw: Callable[[], Array]) -> None:
-        self.space, self.count, self.draw = space, count, draw
+    def __init__(self, space: Space, shape: tuple[int, ...], draw: Callable[[], Array]) -> None:
+        self.space, self.shape, self.count, self.draw = space, shape, math.prod(shape), draw
 
     def contains(self, hypothesis: Hypothesis) -> Mask:
         return hypothesis.contains(self.draw())
@@ -84,10 +87,11 @@ class Sample(Continuum):
             # Values that hardly ever change cannot show how the chain mixes. Its parameters can.
             series = self.draw() if near is None else self.draw()[:, near.local.parameters]
         series = series - series[0]  # so that a constant has no variance, even by rounding
-        stretches = np.array_split(series, min(STRETCHES, self.count))
-        between = np.var([stretch.mean(axis=0) for stretch in stretches], axis=0)
-        counts = (len(stretches) - 1) * series.var(axis=0)[between > 0] / between[between > 0]
-        return float(counts.min(initial=self.count))
+        # Either axis may hold the chains, so read along both and believe the worse.
+        other_way = series.reshape(*self.shape, -1).reshape(series.shape, order="F")
+        between = np.maximum(_variance_of_stretches(series), _variance_of_stretches(other_way))
+        variances = (min(STRETCHES, self.count) - 1) * series.var(axis=0)
+        return float((variances[between > 0] / between[between > 0]).min(initial=self.count))
 
     def bounded_probability(self, hypothesis: Hypothesis) -> Bounded:
         return self._share(hypothesis)[0]
@@ -151,6 +155,11 @@ class Sample(Continuum):
         return Bounded(mean, max(mean - error, 0), mean + error + unseen)
 
 
+def _variance_of_stretches(series: Array) -> Array:
+    stretches = np.array_split(series, min(STRETCHES, len(series)))
+    return np.asarray(np.var([stretch.mean(axis=0) for stretch in stretches], axis=0))
+
+
 def _clopper_pearson(share: float, count: float) -> Bounded:
     """A share of some independent draws, with its range."""
     held, rest = share * count, (1 - share) * count
@@ -187,7 +196,7 @@ class Simulated(Sample):
     remedy = "Make the model with more draws, as in draws=10_000_000."
 
     def __init__(self, space: Space, flat: Flat, sampler: Sampler, simulation: Simulation) -> None:
-        super().__init__(space, simulation.count, self._everything)
+        super().__init__(space, (simulation.count,), self._everything)
         self.flat, self.sampler, self.simulation = flat, sampler, simulation
         self._kept: Array | None = None
 

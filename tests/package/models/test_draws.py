@@ -125,7 +125,7 @@ def test_odds_and_choices_stay_within_the_draws():
         ct.posterior_odds(model, "mu < 4.5")
     for cost in ({"mu > 4.5": 1e7, "mu <= 4.5": 0}, lambda theta: 1e7 * (theta["mu"] > 4.5)):
         loss = {"keep": 1, "reject": cost}
-        with pytest.raises(ct.Unsupported, match="too few to choose"):
+        with pytest.raises(ct.Unsupported, match="too few to choose.*Run the sampler for longer"):
             ct.bayes_test(model, "mu > 4.5", loss)
 
 
@@ -160,6 +160,14 @@ def test_a_slow_chain_supports_less_than_the_same_draws_shuffled():
         with pytest.raises(ct.Unsupported, match="too few to choose"):
             ct.bayes_test(slow, "mu > 5", loss)
     assert ct.bayes_test(slow, "mu > 5", ct.ZeroOneLoss(1)).reject
+
+
+def test_chains_that_disagree_are_noticed_on_either_axis():
+    # Each chain stays in its own mode, so 4,000 draws say as little about the modes as four do.
+    stuck = np.random.default_rng(0).normal([[-9], [9], [9], [9]], size=(4, 1000))
+    models = [ct.Draws({"mu": mu}, chains=True) for mu in (stuck, stuck.T)]
+    first, second = (m.posterior.bounded_probability(m.hypothesis("mu > 0")) for m in models)
+    assert first == pytest.approx(second) and first.low < 0.5
 
 
 def test_a_fixed_parameter_is_not_a_slow_one():

@@ -35,6 +35,12 @@ class Block(NamedTuple):
         rows, columns = self.counts.shape
         return int((columns - 1) * (1 if self.stated else rows - 1))
 
+    def without_unused(self) -> "Block":
+        """Given the margins, an empty column cannot vary, unless its chance was stated."""
+        if self.stated:
+            return self
+        return Block(self.counts[:, self.counts.any(axis=0)])
+
     def deviance(self) -> float:
         ratio = self.stated or self.counts.sum(axis=0)
         return sum(multinomial_deviance(row, ratio) for row in self.counts)
@@ -95,11 +101,13 @@ class Table:
         """
         rng = random.Random(0)
         first, second = (flat.point([rng.getrandbits(60) for _ in flat.free]) for _ in range(2))
-        if not all(first):
+        ruled_out = [cell for cell, share in enumerate(first) if not share]
+        if self.counts[ruled_out].any():
             return None
         in_ratio = defaultdict(list)
         for cell, group in enumerate(self.group):
-            in_ratio[group, second[cell] / first[cell]].append(cell)
+            if first[cell]:
+                in_ratio[group, second[cell] / first[cell]].append(cell)
 
         found: list[Block] = []
         rows: dict[int, dict[Fraction, float]] = defaultdict(dict)
@@ -113,8 +121,10 @@ class Table:
         found += [Block(np.array(counts)) for counts in equated.values()]
 
         found = [block for block in found if block.freedom]
-        says_all = sum(block.freedom for block in found) == self.dimension - flat.dimension
-        return found if says_all else None
+        fixed = sum(block.freedom for block in found) + len(ruled_out)
+        if fixed != self.dimension - flat.dimension:  # it says more than the blocks do
+            return None
+        return [block.without_unused() for block in found if block.counts.any()]
 
 
 class Polytope:

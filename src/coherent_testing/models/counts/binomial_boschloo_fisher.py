@@ -194,7 +194,7 @@ class Fisher:
     """
 
     def __init__(self, blocks: list[Block]) -> None:
-        arranged = sorted(_arranged(block) for block in blocks if block.counts.any())
+        arranged = sorted(_arranged(block) for block in blocks)
         self.margins = tuple(margins for margins, _ in arranged)
         self.observed = sum(m.surprises(np.array([cells]))[0] for m, cells in arranged)
         is_stated = all(block.stated for block in blocks)
@@ -230,7 +230,6 @@ def _arranged(block: Block) -> tuple[Margins, list[int]]:
     if block.stated:
         chances, cells = zip(*sorted(zip(block.stated, counts[0], strict=True)), strict=True)
         return Margins((int(counts.sum()),), (), chances), list(cells)
-    counts = counts[:, counts.any(axis=0)]
     counts = counts[np.ix_(counts.sum(axis=1).argsort(), counts.sum(axis=0).argsort())]
     rows, columns = (tuple(counts.sum(axis=axis).tolist()) for axis in (1, 0))
     return Margins(rows, columns, ()), counts.ravel().tolist()

@@ -22,13 +22,12 @@ from ...hypotheses import Hypothesis, HypothesisLike, Space
 from ..base import Model, NamedTest, Quantity
 from ..deviance import Tails, checked_tails
 from ..simulation import DEFAULT_DRAWS, UNRESOLVED, Simulation
-from .best_fit import Table
+from .best_fit import Block, Table
 from .binomial_boschloo_fisher import Binomial, Fisher, boschloo
 from .dirichlet import Dirichlet, beta
 from .reading_counts import EVENT, Tally, read_counts, read_events, read_prior
 
 TOLERANCE = 1.2  # a tail stands unless a cautious one is more than this many times as large
-G_TEST = "the likelihood-ratio (G) test"
 ROUNDED, HALF_A_PERCENT = re.compile(r"\.\d\d|\d *%"), 0.005
 METHODS = {
     "small-sample": "small-sample tails (exact tests, a bootstrap or a corrected likelihood ratio)",
@@ -236,7 +235,7 @@ class CountTests:
         cautious = plain if self.is_plain else sides * contrast.cautious_tail()
         approximate = _likelihood_ratio(plain, cautious, contrast.on_edge.deviance, 1)
         # No bootstrap for large counts, a margin or a ratio, or data that lie in the hypothesis.
-        if approximate.name == G_TEST or contrast.is_of_two_shares or contrast.excess <= 0:
+        if approximate.p_value <= plain or contrast.is_of_two_shares or contrast.excess <= 0:
             return approximate
         name = "a parametric bootstrap of the contrast's t statistic"
         return self._simulated(name, partial(contrast.bootstrap_tails, sides=sides), approximate)
@@ -251,14 +250,21 @@ class CountTests:
         return least._replace(name=f"{least.name}, doubled", p_value=min(2 * least.p_value, 1.0))
 
     def _of_several_quantities(self, piece: Piece) -> NamedTest:
+        has_no_exact_test = self.is_plain or piece.inequalities
+        if not has_no_exact_test and (blocks := self.table.blocks(piece.flat)):
+            return self._of_blocks(blocks)
         pools = self.table.pooled(piece.equations + piece.inequalities)
         counts = np.array([count for pool in pools if len(pool) > 1 for count in pool.values()])
-        approximate = self._of_deviance(self.table.piece_deviance(piece), piece.rank, counts)
-        if self.is_plain or piece.inequalities or not (blocks := self.table.blocks(piece.flat)):
-            return approximate
+        return self._of_deviance(self.table.piece_deviance(piece), piece.rank, counts)
+
+    def _of_blocks(self, blocks: list[Block]) -> NamedTest:
+        """Stated shares and equal groups, given their margins."""
         fisher = Fisher(blocks)
         if tails := fisher.listed():
             return NamedTest(f"{fisher.name} (mid-p)", _guarded(*tails))
+        deviance = sum(block.deviance() for block in blocks)
+        counts = np.concatenate([block.counts.ravel() for block in blocks])
+        approximate = self._of_deviance(deviance, sum(block.freedom for block in blocks), counts)
         if not fisher.is_worth_simulating:
             return approximate
         return self._simulated(f"{fisher.name} (mid-p, simulated)", fisher.simulated, approximate)
@@ -320,8 +326,8 @@ def _guarded(plain: float, cautious: float) -> float:
 
 def _likelihood_ratio(plain: float, cautious: float, deviance: float, freedom: int) -> NamedTest:
     p = _guarded(plain, cautious)
-    name = f"{G_TEST}, corrected for small counts" if p > plain else G_TEST
-    return NamedTest(name, p, deviance, freedom)
+    corrected = ", corrected for small counts" if p > plain else ""
+    return NamedTest(f"the likelihood-ratio (G) test{corrected}", p, deviance, freedom)
 
 
 class CountReport:

@@ -121,3 +121,24 @@ def test_large_counts_keep_their_chi_square_values(measure, text):
     table = [[3100, 4000, 2900], [2950, 4050, 3000]]
     plain = measure(ct.Multinomial(table, tails="chi-square"), text)
     assert measure(ct.Multinomial(table), text) == approx(plain)
+
+
+@pytest.mark.parametrize("size", [1, 30, 100_000])
+@pytest.mark.parametrize("unused", [1, 4])
+def test_categories_that_are_ruled_out_and_unseen_change_nothing(size, unused):
+    counts = (size * np.array([6, 4, 2]) + round(3 * size**0.5) * np.array([1, 0, -1]) + 1).tolist()
+    text = "p1 = 1/2, p2 = 1/3, p3 = 1/6"
+    expected = ct.p_value(ct.Multinomial(counts), text)
+    assert ct.p_value(ct.Multinomial(counts + [0] * unused), text) == close(expected, 1e-9)
+    assert ct.p_value(ct.Multinomial(counts + [1] * unused), text) == 0
+    if size > 1000:
+        fitted = sum(counts) * np.array([3, 2, 1]) / 6
+        assert expected == close(stats.power_divergence(counts, fitted, lambda_=0).pvalue, 1e-6)
+
+
+def test_a_category_that_no_group_uses_takes_no_degree_of_freedom():
+    table = np.array([[8000, 5000, 3000], [7800, 5200, 3000]])
+    model = ct.Multinomial(np.pad(table, [(0, 0), (0, 4)]))
+    expected = stats.chi2_contingency(table, lambda_=0).pvalue
+    assert ct.p_value(model, "g1 = g2") == close(expected, 1e-6)
+    assert ct.p_value(ct.Multinomial([[5, 0, 0], [3, 0, 0]]), "g1 = g2") == 1

@@ -150,6 +150,7 @@ class Resamples:
         pooled = squares.sum(axis=0) / (sizes - 1).sum()
         spreads = pooled if seen.pooled else squares / (sizes - 1)[:, None]
         self.variances = spreads / sizes[:, None]
+        self.usual_variances = self.variances.mean(axis=-1, keepdims=True)
 
     def t(self, weights: sparse.csr_array, draws: Positions) -> Array:
         """Each row of weights as a t statistic with its own standard error; a column a draw."""
@@ -157,13 +158,15 @@ class Resamples:
             values, counts = weights @ self.columns, self.counts[draws].T.astype(float)
             rows = len(counts)
             means = values @ counts / rows
-            variances = (values**2 @ counts / rows - means**2).clip(0) / (rows - 1)
+            variances = (values**2 @ counts / rows - means**2) / (rows - 1)
+            usual = values.var(axis=1, keepdims=True) / rows
         else:
-            means = weights @ self.means[:, draws]
-            variances = weights.power(2) @ self.variances[:, draws]
+            means, squares = weights @ self.means[:, draws], weights.power(2)
+            variances, usual = squares @ self.variances[:, draws], squares @ self.usual_variances
+        # A resample of one repeated value has an infinite t, or 0 if that value is the mean.
+        variances[variances < TIE * usual] = 0
         with np.errstate(divide="ignore", invalid="ignore"):
-            # A resample of one repeated value has an infinite t, unless that value is the mean.
-            return np.asarray(np.nan_to_num(means / np.sqrt(variances)))
+            return np.where(means**2 > TIE * usual, means / np.sqrt(variances), 0)
 
 
 def _picks(size: int, rng: np.random.Generator) -> Iterator[NDArray[np.int64]]:

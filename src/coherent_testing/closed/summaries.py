@@ -112,6 +112,7 @@ def summary(
         for i, quantity in quantities.items()
         if adjusted[i] < _alpha(level) and _allows(family[i], quantity, low[i], high[i])
     ]
+    is_unbounded = (np.isneginf(low) & np.isposinf(high)).any()
     if ratios:
         estimate, low, high = np.exp([estimate, low, high])
         error = error * estimate
@@ -124,7 +125,7 @@ def summary(
         *_meanings(report, family, quantities, ratios),
         *_unused_p_values(test),
         *_why_rejected(test, puzzling, level, "1" if ratios else "zero"),
-        *_cautions(test),
+        *_cautions(test, is_unbounded),
     ]
     return with_notes(table, notes)
 
@@ -203,7 +204,7 @@ def closed_pairs(
     notes = [
         _method(test, [means.sampling_law.t_name], level),
         *_why_rejected(test, [family[i] for i in puzzling], level, "zero"),
-        *_cautions(test),
+        *_cautions(test, np.isinf(margins).any()),
     ]
     return with_notes(pd.DataFrame(columns), notes)
 
@@ -426,9 +427,14 @@ def _why_rejected(
     )
 
 
-def _cautions(test: LocalTest) -> Iterator[str]:
+def _cautions(test: LocalTest, is_unbounded: bool | np.bool_) -> Iterator[str]:
     """What was done about small groups, and when another method would be the better plan."""
     tests, seen = test.t_tests, getattr(test.model, "observations", None)
+    if isinstance(test, Bootstrap) and is_unbounded:
+        yield (
+            "The intervals have no limits, because too many resamples repeat one value and so have "
+            "no spread. These data are too few, or too often tied, for the bootstrap."
+        )
     if not tests or isinstance(test, Bootstrap):
         return
     has_own_tests = isinstance(test, Joint | Supplied)

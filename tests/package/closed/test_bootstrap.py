@@ -93,3 +93,17 @@ def test_skew_against_a_large_control():
 def test_refusals_name_their_cause(model, statement, cause):
     with pytest.raises(ct.Unsupported, match=cause):
         ct.closed_test(model, [statement], "bootstrap")
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_ties_give_infinite_statistics_in_any_units(paired):
+    tied = {"a": np.array([1, 1, 2]), "b": np.array([3, 3, 7]), "c": np.array([5, 8, 5])}
+    options = {"paired": paired, "local": "bootstrap"}
+    table = ct.closed_pairs(tied, **options)
+    # In a third of resamples a group has no spread, so both of a pair have none in a ninth.
+    assert (table["low"] == -np.inf).all() and (table["high"] == np.inf).all()
+    assert "no limits" in repr(table)
+    for scale, shift in [(0.1, 0.7), (1 / 3, 100), (7e5, 0)]:
+        moved = ct.closed_pairs({k: scale * v + shift for k, v in tied.items()}, **options)
+        assert moved[["p_value", "adjusted", "high"]].equals(table[["p_value", "adjusted", "high"]])
+    assert "no limits" not in repr(ct.closed_pairs(skewed(0, [14] * 3), **options))

@@ -167,8 +167,13 @@ def _label_and_value(table: pd.DataFrame) -> tuple[Hashable, Hashable]:
     if len(texts) == len(others) == 1:
         return texts[0], others[0]
     group = (texts or others)[0]
+    if table.shape[1] == 1:
+        raise ValueError(
+            f"groups has only the column {group!r}. If that is one group, pass paired=False. If "
+            "the index names the groups, pass table.reset_index()."
+        )
     # Suggest the last numeric column as the value, or failing that the last other one.
-    value = next((name for name in reversed([*table.columns, *others]) if name != group), group)
+    value = next(name for name in reversed([*table.columns, *others]) if name != group)
     more = ", ..." if table.shape[1] > NAMES_SHOWN else ""
     shown = ", ".join(map(repr, table.columns[:NAMES_SHOWN])) + more
     raise ValueError(

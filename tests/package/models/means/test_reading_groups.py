@@ -84,7 +84,7 @@ SUBJECTS = pd.DataFrame({"name": list("pqr"), "u": [1, 2, 4], "v": [2, 5, 5]})
         (SUBJECTS, {"paired": False}, r"set_index\('name'\)"),
         (SUBJECTS, {"group": "name"}, r"value=None.*\['name', 'u', 'v'\]"),
         (SUBJECTS, {"group": "Name", "value": "u"}, r"group='Name'.*\['name', 'u', 'v'\]"),
-        (SUBJECTS[["u"]], {}, "paired=False"),
+        (SUBJECTS[["u"]], {}, "only the column 'u'.*paired=False.*reset_index"),
         (SUBJECTS[:0], {}, "empty"),
         (SUBJECTS[["u", "v"]], {"paired": True, "equal_var": True}, "marginal_means"),
         (SUBJECTS[["u", "v"]], {"paired": "yes"}, "True or False"),

@@ -15,12 +15,17 @@ LOG_LINKS = {"log", "logit", "log hazard"}
 NEAR_ENOUGH = 0.1  # standard errors, from the reported estimate to the true maximum
 LAST_STEP = 0.02  # standard errors, that a robust fit may still have been moving when it stopped
 NEWTON_STEPS = 4
+PSEUDO_INVERSE_CUTOFF = 1e-15  # statsmodels' own, of the least singular value over the largest
 SETTLED = 0.05  # the most that one such step changes the variance of a finite term, relatively
 INFINITE = (
     "have no finite estimate: the likelihood keeps rising as they grow, as when every outcome in a "
     "group is the same (separation). Merge or drop that group, or test the counts with Multinomial"
 )
 COLLINEAR = "are collinear, so they have no unique estimate. Refit without one of them"
+RESCALE = (
+    "If a covariate's values are huge, or far from zero beside their spread as a date's are, "
+    "subtract its mean, divide by its standard deviation, and refit."
+)
 BY_HAND = "To take numbers as they stand, use Estimates(values, covariance, df=)."
 
 
@@ -129,10 +134,15 @@ class Fit:
             design = design - design[0]
         lengths = np.linalg.norm(design, axis=0)
         lengths[lengths == 0] = 1
-        if is_least_squares and self.model.rank == size:
+        is_full = is_least_squares and self.model.rank == size
+        if is_full and self.result.condition_number < 1 / PSEUDO_INVERSE_CUTOFF:
             return lengths, none
         triangle = np.linalg.qr(design / lengths, mode="r")
         aliased = linalg.null_space(triangle, rcond=max(len(design), 100) * np.finfo(float).eps)
+        # These fits use a pseudo-inverse in the design's own units, which drops what looks tiny.
+        dropped = linalg.null_space(triangle * lengths, rcond=PSEUDO_INVERSE_CUTOFF)
+        if self.kinds & {"RegressionModel", "RLM", "GLM"} and dropped.size > aliased.size:
+            raise ValueError(f"fit: statsmodels lost part of the design to rounding. {RESCALE}")
         if self.kinds & {"MNLogit", "GenericZeroInflated", "HurdleCountModel"}:
             if aliased.size:
                 raise ValueError(f"fit: some columns of the design {COLLINEAR}.")

@@ -16,7 +16,7 @@ from ..._numerics import Array
 from ...hypotheses import Hypothesis, HypothesisLike, Space
 from ..means.readings import Reading, square_root
 from ..means.wald import Normal, Wald
-from .coefficients import COLLINEAR, Fit
+from .coefficients import COLLINEAR, RESCALE, Fit
 from .small_samples import Errors, Sandwich, Satterthwaite, clusterings_of, df_of_each, errors_of
 
 # A level ends a name or a part of an interaction. It may be an interval, as in age[T.(20, 30]].
@@ -24,6 +24,7 @@ LEVEL = re.compile(r"\[[^\[\]]*\]+(?=$|:|\[)|\[T?\.?[(\[][^:]*[)\]]\](?=$|:)")
 CATEGORICAL = re.compile(r"\bC\((\w+)(?:,[^:]*)?\)")
 CODED = re.compile(r"\[[TSHD]\.")  # a factor that has one term fewer than it has levels
 NOISE = 1e-9
+MOST_ROUNDING = 0.01  # of a variance
 
 
 def read_fit(fit: Fit, parameters: str | Iterable[str] | None, df: float | None) -> Reading:
@@ -117,7 +118,10 @@ def reading_of(
             f"fit: with {count} clusters, the covariance of {len(tested)} estimates is singular. "
             f"Choose at most {count - 1} with parameters=, or fewer levels with at=."
         )
-    part = square_root(covariance[np.ix_(free, free)], tuple(space.names[i] for i in free))
+    names = tuple(space.names[i] for i in free)
+    part = square_root(covariance[np.ix_(free, free)], names, f"Leave one of them out. {RESCALE}")
+    if (_rounding(weights[free], errors.covariance) > MOST_ROUNDING * part.diagonal() ** 2).any():
+        raise ValueError(f"fit: rounding has spoilt the variances of these estimates. {RESCALE}")
     root = linalg.solve_triangular(part, covariance[free], lower=True).T
     root[free] = part
     normal = Normal((weights @ fit.values).tolist(), root, space.flat)
@@ -148,6 +152,7 @@ def _estimable(fit: Fit, errors: Errors, space: Space, weights: Array) -> tuple[
     """The directions that have an estimate and a variance, and a covariance of full rank."""
     used = np.flatnonzero(weights.any(axis=0))  # the variances of other terms may be missing
     covariance = weights[:, used] @ errors.covariance[np.ix_(used, used)] @ weights[:, used].T
+    covariance = (covariance + covariance.T) / 2  # as it would be but for rounding
     scaled, lost = weights / fit.units, fit.aliased
     if isinstance(errors.by_contrast, Sandwich) and errors.by_contrast.unseen.size:
         unseen = errors.by_contrast.unseen * fit.units[:, None]
@@ -165,6 +170,13 @@ def _estimable(fit: Fit, errors: Errors, space: Space, weights: Array) -> tuple[
     # Variance in the other directions changes no estimable combination.
     moves = scaled @ lost
     return flat, covariance + covariance.trace() / (scaled**2).sum() * moves @ moves.T
+
+
+def _rounding(weights: Array, covariance: Array) -> Array:
+    """About the most error in each row's variance, which is a sum of terms that may cancel."""
+    used = np.flatnonzero(weights.any(axis=0))
+    uncancelled = np.abs(weights[:, used]) @ np.sqrt(np.abs(covariance.diagonal()[used]))
+    return np.asarray(np.finfo(float).eps * uncancelled**2)
 
 
 def _simplest(value: float, scale: float) -> Fraction:

@@ -34,7 +34,9 @@ def aligned(covariance: Any, names: tuple[str, ...]) -> Array:
     return matrix
 
 
-def square_root(covariance: Array, names: tuple[str, ...]) -> Array:
+def square_root(
+    covariance: Array, names: tuple[str, ...], remedy: str = "Leave one of them out."
+) -> Array:
     """The Cholesky factor. The checks look at correlations, so that units do not matter."""
     variances = covariance.diagonal()
     if not np.isfinite(covariance).all():
@@ -54,7 +56,7 @@ def square_root(covariance: Array, names: tuple[str, ...]) -> Array:
         culprits = [names[i] for i in np.flatnonzero(weights > 1e-4 * weights.max())]
         raise ValueError(
             f"covariance is singular or not positive definite: a combination of {culprits} has no "
-            "positive variance. Leave one of them out."
+            f"positive variance. {remedy}"
         )
     return np.asarray(errors[:, None] * factor)
 

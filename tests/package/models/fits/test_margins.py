@@ -225,6 +225,33 @@ def test_a_constant_that_formulaic_has_forgotten_is_refused(engine):
         means(smf.ols("breaks ~ wool + I(speed * k)", LOOMS).fit(), "wool")
 
 
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
+@pytest.mark.parametrize("terms", ["wool + speed", "wool * speed"])
+def test_a_covariate_far_from_zero_gives_the_same_means_or_advice(terms):
+    expected = means(ols(terms), "wool")
+    answered = []
+    for digits in range(3, 13):
+        fit = ols(terms, LOOMS.assign(speed=LOOMS.speed + 10**digits * LOOMS.speed.std()))
+        try:
+            found = means(fit, "wool")
+        except ValueError as error:
+            assert "subtract its mean" in str(error)
+            continue
+        answered.append(digits)
+        assert found.covariance.diagonal() == close(expected.covariance.diagonal(), 0.01)
+        assert ct.p_value(found, "A = B") == close(ct.p_value(expected, "A = B"), 0.02)
+    assert answered == [3, 4, 5, 6]
+
+
+def test_a_fit_that_lost_a_term_without_a_warning_is_refused():
+    """Its pseudo-inverse gives up a little sooner than its count of the rank does."""
+    scale = 1.2e15 / np.linalg.cond(ols("wool + I(speed * 1e6)").model.exog) * 1e6
+    fit = ols("wool + speed", LOOMS.assign(speed=scale * LOOMS.speed))
+    assert fit.model.rank == 3 and fit.ssr > ols("wool + speed").ssr * 1.001
+    with pytest.raises(ValueError, match="lost part of the design"):
+        means(fit, "wool")
+
+
 @pytest.mark.parametrize("scale", [1e-9, 1e9])
 def test_the_units_of_a_covariate_do_not_matter(scale):
     """A covariate as large as a Unix time must not make the means look equal by construction."""

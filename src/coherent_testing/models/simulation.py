@@ -87,9 +87,10 @@ class Sample(Continuum):
             # Values that hardly ever change cannot show how the chain mixes. Its parameters can.
             series = self.draw() if near is None else self.draw()[:, near.local.parameters]
         series = series - series[0]  # so that a constant has no variance, even by rounding
-        # Either axis may hold the chains, so read along both and believe the worse.
-        other_way = series.reshape(*self.shape, -1).reshape(series.shape, order="F")
-        between = np.maximum(_variance_of_stretches(series), _variance_of_stretches(other_way))
+        between = _variance_of_stretches(series)
+        if len(self.shape) > 1:  # either axis may hold the chains, so believe the worse reading
+            other_way = series.reshape(*self.shape, -1).reshape(series.shape, order="F")
+            between = np.maximum(between, _variance_of_stretches(other_way))
         variances = (min(STRETCHES, self.count) - 1) * series.var(axis=0)
         return float((variances[between > 0] / between[between > 0]).min(initial=self.count))
 

@@ -139,10 +139,11 @@ class Fit:
             return lengths, none
         triangle = np.linalg.qr(design / lengths, mode="r")
         aliased = linalg.null_space(triangle, rcond=max(len(design), 100) * np.finfo(float).eps)
-        # These fits use a pseudo-inverse in the design's own units, which drops what looks tiny.
-        dropped = linalg.null_space(triangle * lengths, rcond=PSEUDO_INVERSE_CUTOFF)
-        if self.kinds & {"RegressionModel", "RLM", "GLM"} and dropped.size > aliased.size:
-            raise ValueError(f"fit: statsmodels lost part of the design to rounding. {RESCALE}")
+        if self.kinds & {"RegressionModel", "RLM", "GLM"}:
+            # These use a pseudo-inverse in the design's own units, which drops what looks tiny.
+            dropped = linalg.null_space(triangle * lengths, rcond=PSEUDO_INVERSE_CUTOFF)
+            if dropped.size > aliased.size:
+                raise ValueError(f"fit: statsmodels lost part of the design to rounding. {RESCALE}")
         if self.kinds & {"MNLogit", "GenericZeroInflated", "HurdleCountModel"}:
             if aliased.size:
                 raise ValueError(f"fit: some columns of the design {COLLINEAR}.")
